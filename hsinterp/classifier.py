@@ -11,11 +11,14 @@ from flax import nnx
 from hsinterp.errors import ModelError, warn
 from hsinterp.models.architectures import Blueprint
 from hsinterp.models.authors import AuthorTable
+from hsinterp.models.packed import Packed, can_pack
 from hsinterp.models.unknown_authors import AuthorWatch
 from hsinterp.predictor import Hiding, Predictor, as_log_odds, check_labels
 from hsinterp.runtime.devices import shard_rows, shardable
+from hsinterp.runtime.streams import progress_if_long
 from hsinterp.text.batches import HEAVY, LIGHT, Batch, Budget, plan_batches
 from hsinterp.text.characters import spell
+from hsinterp.text.packing import Pack, Ragged, by_text, packs
 from hsinterp.text.pieces import PieceTokeniser
 from hsinterp.text.tokens import Post, Texts
 from hsinterp.text.vocabulary import Vocabulary
@@ -34,6 +37,11 @@ def _probabilities(network: Any, batch: Batch) -> jax.Array:
 @jax.jit
 def _logits(network: Any, batch: Batch) -> jax.Array:
     return network(batch)
+
+
+def _softmax(logits: np.ndarray) -> np.ndarray:
+    powers = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return powers / powers.sum(axis=1, keepdims=True)
 
 
 class Base(NamedTuple):
@@ -113,18 +121,22 @@ class Classifier(Predictor):
         return posts
 
     def predict_proba(self, texts: Texts) -> np.ndarray:
-        return self._outputs(_probabilities, texts)
+        return self._outputs(texts, as_probabilities=True)
 
     def predict_log_odds(self, texts: Texts) -> np.ndarray:
-        return as_log_odds(self._outputs(_logits, texts))
+        return as_log_odds(self._outputs(texts, as_probabilities=False))
 
-    def _outputs(self, function: Callable[[Any, Batch], jax.Array], texts: Texts) -> np.ndarray:
+    def _outputs(self, texts: Texts, as_probabilities: bool) -> np.ndarray:
         posts = self.as_posts(texts)
         self._warn_once_if_foreign(posts)
         if not posts:
             return np.empty((0, len(self.labels)), np.float32)
         distinct, places = self._distinct(posts)
-        outputs = self.apply(function, distinct)[places]
+        if runs_packed(self):
+            outputs = self._packed_logits(distinct)[places]
+            outputs = _softmax(outputs) if as_probabilities else outputs
+        else:
+            outputs = self.apply(_probabilities if as_probabilities else _logits, distinct)[places]
         if outputs.shape[1:] != (len(self.labels),):
             raise ModelError(
                 f"The network returned logits of shape {outputs.shape[1:]} for each text, "
@@ -133,6 +145,17 @@ class Classifier(Predictor):
         if not np.isfinite(outputs).all():
             raise ModelError("The network returned NaN. Does it divide by an empty text's length?")
         return outputs
+
+    def _packed_logits(self, posts: list[Post]) -> np.ndarray:
+        assert isinstance(self.vocabulary, PieceTokeniser)
+        network, limit = Packed(self.network), self.network.max_tokens
+        ids = Ragged([self.vocabulary.reading(post, limit) for post in posts])
+
+        def logits(pack: Pack) -> jax.Array:
+            pieces, rows = shard_rows((ids.values[ids.places(pack.owners, pack.positions)], pack))
+            return network.logits(network.embed(pieces), rows)
+
+        return by_text((pack, logits(pack)) for pack in packs(self._lengths_read(posts)))
 
     def _distinct(self, posts: list[Post]) -> tuple[list[Post], Any]:
         """The posts that the network can tell apart, and where each post is among them.
@@ -196,15 +219,19 @@ class Classifier(Predictor):
     ) -> Iterator[tuple[np.ndarray, Batch]]:
         """Yield batches of similar lengths, sharded over the devices, with their posts' indices."""
         posts = self.as_posts(posts)
+        budget = budget or (HEAVY if self.reads_pieces else LIGHT)
+        plans = list(plan_batches(self._lengths_read(posts), budget))
+        for indices, (rows, width) in progress_if_long(plans) if self.reads_pieces else plans:
+            members = [posts[index] for index in indices]
+            yield indices, shard_rows(self.encode(members, (shardable(rows), width)))
+
+    def _lengths_read(self, posts: Sequence[Post]) -> list[int]:
         lengths = list(map(self.vocabulary.length, posts))
         if self.max_tokens and max(lengths, default=0) > self.max_tokens:
             read = f"{self.max_tokens} {self.vocabulary.unit}"
             warn(f"This model reads the first {read} of a post. Some were cut.")
-            lengths = [min(length, self.max_tokens) for length in lengths]
-        budget = budget or (HEAVY if self.reads_pieces else LIGHT)
-        for indices, (rows, width) in plan_batches(lengths, budget):
-            members = [posts[index] for index in indices]
-            yield indices, shard_rows(self.encode(members, (shardable(rows), width)))
+            return [min(length, self.max_tokens) for length in lengths]
+        return lengths
 
     def apply(self, function: Callable[[Any, Batch], Any], posts: Sequence[Post]) -> np.ndarray:
         """Run a jitted ``function(network, batch)``, and return its rows in the posts' order."""
@@ -220,3 +247,8 @@ class Classifier(Predictor):
         name = self.blueprint.name if self.blueprint else type(self.network).__name__
         size = repr(self.vocabulary).partition("(")[2].removesuffix(")")
         return f"Classifier({name}, {size}, labels={self.labels})"
+
+
+def runs_packed(classifier: Classifier) -> bool:
+    """Whether the quick form of the transformer, in ``models/packed.py``, can stand in for it."""
+    return classifier.reads_pieces and can_pack(classifier.network)

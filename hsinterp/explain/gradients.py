@@ -10,7 +10,7 @@ import numpy as np
 from jaxtyping import Array, Float, Int
 from scipy.special import roots_sh_legendre
 
-from hsinterp.classifier import Classifier
+from hsinterp.classifier import Classifier, runs_packed
 from hsinterp.errors import InputError, ModelError, require_at_least, warn
 from hsinterp.explain.attribution import (
     Attribution,
@@ -22,6 +22,7 @@ from hsinterp.explain.attribution import (
     target_index,
 )
 from hsinterp.explain.cnn_gru import affine_site
+from hsinterp.explain.packed_paths import packed_path_scores
 from hsinterp.explain.perturbation import reader
 from hsinterp.internals.reading import has_site, require_classifier, require_site
 from hsinterp.models.sites import CHARACTERS, EMBEDDINGS, LOGITS, read, unedited
@@ -186,9 +187,27 @@ def _follow_paths(
     columns = np.array(
         [target_index(classifier, *each) for each in zip(wholes, targets, strict=True)]
     )
-    hidden_id = classifier.vocabulary.hidden_id
-    path = points, weights, baseline == "unknown", hidden_id
-    run = partial(_path_scores, classifier.network, *path, log_odds=bool(log_odds))
+    follow = packed_path_scores if runs_packed(classifier) else _batched_path_scores
+    path = points, weights, baseline == "unknown"
+    found = follow(classifier, posts, columns, *path, bool(log_odds))
+    for (scores, start), column, whole in zip(found, columns, wholes, strict=True):
+        if not np.isfinite(scores).all():
+            raise ModelError("The network's gradient is NaN. Does it take the norm of a zero?")
+        yield scores, column, whole, start
+
+
+def _batched_path_scores(
+    classifier: Classifier,
+    posts: Sequence[Post],
+    columns: np.ndarray,
+    points: np.ndarray,
+    weights: np.ndarray,
+    starts_unknown: bool,
+    log_odds: bool,
+) -> Iterator[tuple[np.ndarray, float]]:
+    """Each post's scores, and its target's output at the first point."""
+    path = points, weights, starts_unknown, classifier.vocabulary.hidden_id
+    run = partial(_path_scores, classifier.network, *path, log_odds=log_odds)
     started = [
         (rows, batch, run(batch, np.resize(columns[rows], len(batch.ids))))
         for rows, batch in classifier.batches(posts, _HEAVY if classifier.reads_pieces else _LIGHT)
@@ -201,12 +220,8 @@ def _follow_paths(
             scores = np.zeros(len(posts[row].tokens), np.float32)
             for site, values in by_site.items():
                 scores += summed_by_token(values, owners[site], place, len(scores))
-            results[row] = scores, starts[place]
-    for row in range(len(posts)):
-        scores, start = results[row]
-        if not np.isfinite(scores).all():
-            raise ModelError("The network's gradient is NaN. Does it take the norm of a zero?")
-        yield scores, columns[row], wholes[row], float(start)
+            results[row] = scores, float(starts[place])
+    return (results[row] for row in range(len(posts)))
 
 
 def _inputs(network: Any, batch: Batch) -> dict[str, Array]:

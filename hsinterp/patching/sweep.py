@@ -8,11 +8,13 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from hsinterp.classifier import Classifier
+from hsinterp.classifier import Classifier, runs_packed
 from hsinterp.errors import InputError
 from hsinterp.internals.reading import site_shapes
+from hsinterp.models.packed import Packed
 from hsinterp.patching.effects import estimated_effects, exact_effects
 from hsinterp.patching.places import By, places_in, sites_to_patch
+from hsinterp.patching.resuming import resumed_effects
 from hsinterp.runtime.streams import progress
 from hsinterp.text.batches import HEAVY, padded_width
 from hsinterp.text.tokens import Post, Texts
@@ -138,6 +140,7 @@ def patch(
         raise InputError(f"method must be exact or gradient, not {method!r}.")
     column, pairs = model.label_index(target), _checked_pairs(model, texts, sources)
     longest = max(model.vocabulary.length(text) for text, _ in pairs)
+    packed = Packed(model.network) if method == "exact" and runs_packed(model) else None
     tables, gaps = [], []
     for number, pair in enumerate(progress(pairs, "Patching")):
         width = padded_width(model.vocabulary.length(pair[0]))
@@ -145,7 +148,10 @@ def patch(
         shapes = site_shapes(model, width)
         places = {site: places_in(model, by, shapes[site], pair) for site in sites}
         names = [(site, *each) for site in sites for each in enumerate(places[site].names)]
-        if method == "exact":
+        if packed and set(sites) <= set(packed.sites):
+            ids = batch.ids[:, : model.vocabulary.length(pair[0])].tolist()
+            odds, effects = resumed_effects(packed, ids, places, column)
+        elif method == "exact":
             most = longest * len(sites) if by == "word" else len(names)
             odds, effects = exact_effects(model.network, batch, places, column, _rows(most, width))
         else:

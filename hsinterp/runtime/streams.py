@@ -2,12 +2,16 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 from tqdm import tqdm
 
-Item = TypeVar("Item")
+from hsinterp.errors import HsinterpError
+
+Item, Result = TypeVar("Item"), TypeVar("Result")
+_MANY_BATCHES = 64  # Some seconds of a transformer's work.
 
 
 def chunks(
@@ -24,6 +28,21 @@ def chunks(
             chunk, spent = [], 0
     if chunk:
         yield chunk
+
+
+def map_ahead(prepare: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """As ``map``, but the next item is prepared in another thread while this one is in use."""
+    waiting: list[Future[Result]] = []
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            for item in items:
+                waiting.append(thread.submit(prepare, item))
+                if len(waiting) > 1:
+                    yield waiting.pop(0).result()
+        except HsinterpError:  # What came before a bad item is not lost.
+            yield from (each.result() for each in waiting)
+            raise
+        yield from (each.result() for each in waiting)
 
 
 def is_watched() -> bool:
@@ -55,3 +74,8 @@ def progress(items: Iterable[Item], description: str, total: int | None = None) 
         # JupyterLab draws standard error in red, and would keep the empty box.
         return tqdm(items, description, total, leave=False, file=_CellLine(), position=0)
     return tqdm(items, description, total, disable=not is_watched(), leave=False)
+
+
+def progress_if_long(batches: Sequence[Item]) -> Iterable[Item]:
+    """Show a transformer's progress through its batches, unless they are too few to wait for."""
+    return progress(batches, "Running the model") if len(batches) >= _MANY_BATCHES else batches

@@ -131,10 +131,14 @@ class PieceTokeniser:
         """The ids that a model sees of a post."""
         return _cut(_pieces(post).ids, limit)
 
+    def owners(self, post: Post, limit: int) -> tuple[int, ...]:
+        """For each of those ids, the position of its token."""
+        return _cut(_pieces(post).owners, limit)
+
     def batch(self, posts: Sequence[Post], shape: tuple[int, int], limit: int) -> Batch:
         """The posts as one padded batch, each cut to ``limit`` pieces."""
         ids = [self.reading(post, limit) for post in posts]
-        words = pad([_cut(_pieces(post).owners, limit) for post in posts], shape, NO_OWNER)
+        words = pad([self.owners(post, limit) for post in posts], shape, NO_OWNER)
         is_piece = pad([[1] * len(row) for row in ids], shape).astype(bool)
         return Batch(pad(ids, shape, self.padding_id), words=words, is_piece=is_piece)
 

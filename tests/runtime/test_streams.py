@@ -1,10 +1,14 @@
-"""Progress bars as a notebook shows them."""
+"""Working ahead, and progress bars as a notebook shows them."""
 
 import os
+import threading
 
 import pytest
 from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_notebook
+
+from hsinterp import InputError
+from hsinterp.runtime.streams import map_ahead
 
 CELL = """
 from hsinterp.runtime.streams import progress
@@ -19,3 +23,23 @@ def test_in_jupyterlab_a_finished_bar_leaves_no_red_box():
     bar, printed = cell.outputs
     assert bar.data == {"text/plain": ""}
     assert (printed.name, printed.text) == ("stdout", "6\n")
+
+
+def test_the_next_item_is_prepared_while_this_one_is_in_use():
+    prepared = [threading.Event() for _ in range(3)]
+    results = map_ahead(lambda at: prepared[at].set() or at * 10, range(3))
+    assert next(results) == 0
+    assert prepared[1].wait(60)
+    assert not prepared[2].is_set()
+    assert list(results) == [10, 20]
+
+
+def test_what_came_before_a_bad_item_is_not_lost():
+    def items():
+        yield from (1, 2)
+        raise InputError("Row 3 is bad.")
+
+    results = map_ahead(str, items())
+    assert (next(results), next(results)) == ("1", "2")
+    with pytest.raises(InputError, match="Row 3"):
+        next(results)

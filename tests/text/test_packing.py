@@ -1,0 +1,35 @@
+"""Laying texts end to end."""
+
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from hsinterp.runtime import streams
+from hsinterp.text.packing import EMPTY, Ragged, by_text, packs
+
+
+@settings(derandomize=True, max_examples=30, deadline=None)
+@given(st.lists(st.integers(0, 40) | st.integers(0, 512), min_size=1, max_size=30))
+def test_every_text_is_packed_once_whole_and_in_order(lengths):
+    texts = [list(range(1000 * text, 1000 * text + length)) for text, length in enumerate(lengths)]
+    ids, made, found = Ragged(texts), list(packs(lengths)), {}
+    for pack in made:
+        pieces = ids.values[ids.places(pack.owners, pack.positions)]
+        for text in pack.texts[pack.texts != EMPTY]:
+            found[text] = pieces[pack.owners == text].tolist()
+    assert found == dict(enumerate(texts))
+    assert by_text((pack, pack.texts) for pack in made).tolist() == list(range(len(texts)))
+
+
+def test_a_file_of_short_texts_takes_one_shape_and_little_padding():
+    made = list(packs(np.random.default_rng(0).integers(8, 33, 4000).tolist()))
+    assert len({pack.slots.shape for pack in made}) == 1
+    assert np.mean([pack.slots == EMPTY for pack in made]) < 0.05
+
+
+def test_only_a_long_run_shows_progress(monkeypatch, capsys):
+    monkeypatch.setattr(streams, "is_watched", lambda: True)
+    list(packs([16] * 20))
+    assert not capsys.readouterr().err
+    list(packs([16] * 5000))
+    assert "Running the model" in capsys.readouterr().err
