@@ -117,12 +117,14 @@ def _explain_stream(
     """Each text with its attribution, or with the reason that it has none."""
     from hsinterp.explain.methods import attribute
     from hsinterp.explain.perturbation import check_lengths
-    from hsinterp.runtime.streams import chunks
+    from hsinterp.runtime.streams import chunks, map_ahead
     from hsinterp.text.tokens import LATEST_VERSION, Post, tokenize
+
+    version = getattr(getattr(classifier, "vocabulary", None), "version", LATEST_VERSION)
 
     def tokenised(text: str, author: str | None) -> Post | InputError:
         try:
-            post = tokenize(text, author=author, version=LATEST_VERSION)
+            post = tokenize(text, author=author, version=version)
             check_lengths([post], options["method"])
         except InputError as error:
             return error
@@ -130,11 +132,13 @@ def _explain_stream(
 
     is_slow = getattr(classifier, "reads_pieces", True)
     budget = _CHARACTERS_FOR_A_TRANSFORMER if is_slow else _CHARACTERS_AT_A_TIME
-    for chunk in chunks(texts, budget, lambda each: len(each[0]) + 20):
-        read = [tokenised(*each) for each in chunk]
-        posts = [post for post in read if isinstance(post, Post)]
+    for read in map_ahead(
+        lambda chunk: [(text, tokenised(text, author)) for text, author in chunk],
+        chunks(texts, budget, lambda each: len(each[0]) + 20),
+    ):
+        posts = [post for _, post in read if isinstance(post, Post)]
         found = iter(attribute(classifier, posts, **options))
-        for (text, _), post in zip(chunk, read, strict=True):
+        for text, post in read:
             yield text, next(found) if isinstance(post, Post) else post
 
 

@@ -1,6 +1,8 @@
 """Spreading batches over the available devices, and keeping compiled programs."""
 
 import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from typing import TypeVar
@@ -11,7 +13,7 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from hsinterp import settings
 from hsinterp.runtime.compiled import tidy_programs
 
-Tree = TypeVar("Tree")
+Tree, Job, Result = TypeVar("Tree"), TypeVar("Job"), TypeVar("Result")
 
 
 @cache
@@ -29,6 +31,13 @@ def shard_rows(arrays: Tree) -> Tree:
     if jax.device_count() == 1:
         return arrays
     return jax.device_put(arrays, NamedSharding(_mesh(), PartitionSpec("rows")))
+
+
+def on_every_core(run: Callable[[Job], Result], jobs: Sequence[Job]) -> list[Result]:
+    """Run jobs side by side, where each is too small for XLA to share among cores by itself."""
+    results = list(map(run, jobs[:1]))  # Alone, or every thread would compile the same program.
+    with ThreadPoolExecutor(os.cpu_count() if jax.device_count() == 1 else 1) as threads:
+        return results + list(threads.map(run, jobs[1:]))
 
 
 def keep_compiled_programs() -> None:

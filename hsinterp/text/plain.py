@@ -14,6 +14,8 @@ def for_terminal(text: str) -> str:
     >>> print(for_terminal("\x1b[2Jgone"))
     \x1b[2Jgone
     """
+    if text.isprintable():
+        return text
     return _ACTIVE.sub(lambda code: code[0].encode("unicode_escape").decode(), text)
 
 

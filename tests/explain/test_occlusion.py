@@ -73,6 +73,7 @@ words = st.sampled_from(["you", "stupid", "lovely", "trash", "day", "hate", "!",
 @given(st.lists(st.lists(words, max_size=24).map(" ".join), min_size=1, max_size=5))
 @example(["you stupid " * 32, "lovely trash day " * 33, "hate"])
 @example(["hate you " * 48])
+@example([" ".join(["you", "trash", "day"][at % 3 :] * (at % 7)) for at in range(200)])
 def test_the_incremental_path_equals_the_plain_one(shipped, texts):
     posts = [hsinterp.tokenize(text) for text in texts]
     fast = incremental.occluded_probabilities(shipped, posts)

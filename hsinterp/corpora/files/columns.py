@@ -54,7 +54,10 @@ _USUAL_KEYS = {
 
 def listing(names: Sequence[Any]) -> str:
     """Names for a message: quoted, masked and shortened, since they may turn out to be posts."""
-    shown = ", ".join(repr(mask(str(name)[:_MAX_NAME])[:40]) for name in names[:_MAX_LISTED])
+    short = (str(name)[:_MAX_NAME] for name in names[:_MAX_LISTED])
+    # Masking takes a third of a second to start, and a usual name needs none.
+    is_usual = {name for each in USUAL_NAMES.values() for name in each}.__contains__
+    shown = ", ".join(repr((name if is_usual(name) else mask(name))[:40]) for name in short)
     return shown + (f" and {len(names) - _MAX_LISTED} more" if len(names) > _MAX_LISTED else "")
 
 

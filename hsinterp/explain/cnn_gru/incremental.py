@@ -9,25 +9,27 @@ So the four tokens ``4s + 2`` to ``4s + 5``, a *group*, reach only steps ``s`` a
 loops run to a length given at run time, so one compiled program serves every tweet.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from typing import NamedTuple, TypeGuard
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Float, Int
 
 from hsinterp.classifier import Classifier
 from hsinterp.models.cnn_gru import CNNGRU, FILTER_WIDTH, POOL_WIDTH
-from hsinterp.runtime.devices import shard_rows, shardable
+from hsinterp.runtime.devices import on_every_core, shard_rows, shardable
 from hsinterp.text.batches import PADDING_ID, pad
 from hsinterp.text.tokens import Post
 from hsinterp.text.vocabulary import UNKNOWN_ID
 
 _SMALLEST_CAPACITY = 96  # Tokens: room for a tweet.
-_MANY_POSTS = 2048
-_FIRST_HIDDEN = FILTER_WIDTH - 1  # Where a group starts in the window of tokens that it needs.
+_POSTS_IN_A_BLOCK = 64  # Few enough that their variants stay in a core's own cache.
+_NEAR = POOL_WIDTH + FILTER_WIDTH - 1  # The tokens that one step depends on.
+_FIRST_HIDDEN = FILTER_WIDTH - 1  # Where among them a group starts.
 # An empty step in front lets tokens 0 and 1 form a group like the others.
 _MARGIN = POOL_WIDTH + 1
 
@@ -48,47 +50,33 @@ class _Run(NamedTuple):
     peak: Float[Array, "*variants posts units"]
 
 
+Tables = list[Float[Array, "words filters"]]
+
+
 @jax.jit
-def _tap_table(network: CNNGRU) -> Float[Array, "words taps filters"]:
+def _tap_tables(network: CNNGRU) -> Tables:
     """What each word adds to a convolution output, from each of the filter's positions."""
     embeddings = network.embedding.embedding[...].at[PADDING_ID].set(0)
-    return jnp.einsum("we,tef->wtf", embeddings, network.convolution.kernel[...])
+    return [embeddings @ kernel for kernel in network.convolution.kernel[...]]
 
 
-def _convolve(network: CNNGRU, taps: Float[Array, "tokens posts taps filters"]) -> list[Array]:
-    return [
-        sum((taps[at + tap, :, tap] for tap in range(FILTER_WIDTH)), network.convolution.bias[...])
-        for at in range(len(taps) - FILTER_WIDTH + 1)
-    ]
-
-
-def _pool(outputs: Sequence[Array], is_token: Bool[Array, "outputs posts"]) -> Array:
-    pooled = jnp.zeros_like(outputs[0])  # Starting from zero is the ReLU.
-    for output, is_real in zip(outputs, is_token, strict=True):
-        pooled = jnp.maximum(pooled, output * is_real[:, None])
-    return pooled
-
-
-def _pooled_variants(
-    network: CNNGRU, table: Array, window: Int[Array, "tokens posts"]
-) -> list[Float[Array, "variants posts filters"]]:
-    """The two steps that a group reaches, with each of its tokens hidden in turn."""
-    taps, is_token = table[window], window[1:-2] != PADDING_ID
-    whole = _convolve(network, taps)
-    variants = []
-    for hidden in range(_FIRST_HIDDEN, _FIRST_HIDDEN + POOL_WIDTH):
-        outputs = list(whole)
-        for tap in range(FILTER_WIDTH):
-            outputs[hidden - tap] += table[UNKNOWN_ID, tap] - taps[hidden, :, tap]
-        steps = (slice(POOL_WIDTH), slice(POOL_WIDTH, None))
-        variants.append([_pool(outputs[step], is_token[step]) for step in steps])
-    return [jnp.stack(step) for step in zip(*variants, strict=True)]
+def _step_input(
+    network: CNNGRU, tables: Tables, near: Int[Array, "tokens *variants posts"]
+) -> Float[Array, "*variants posts gates"]:
+    """The GRU's projected input at one step, from the seven tokens that it depends on."""
+    pooled = jnp.zeros(())  # Starting from zero is the ReLU.
+    for at in range(POOL_WIDTH):
+        output = network.convolution.bias[...]
+        for table, ids in zip(tables, near[at:], strict=False):
+            output += table.at[ids].get(mode="promise_in_bounds", wrap_negative_indices=False)
+        pooled = jnp.maximum(pooled, output * (near[at + 1, ..., None] != PADDING_ID))
+    return network.gru.from_input(pooled)
 
 
 @partial(jax.jit, static_argnames="read")
 def _occlude_block(
     network: CNNGRU,
-    table: Array,
+    tables: Tables,
     ids: Int[Array, "posts tokens"],
     longest: Int[Array, ""],
     read: Callable[[CNNGRU, Array], Array],
@@ -100,14 +88,17 @@ def _occlude_block(
     steps, groups = 1 + (longest + 3) // POOL_WIDTH, (longest + 5) // POOL_WIDTH
     gru, units = network.gru, network.gru.from_state.in_features
 
-    def window(step: Array, steps_read: int) -> Array:
-        size = steps_read * POOL_WIDTH + FILTER_WIDTH - 1
-        return jax.lax.dynamic_slice_in_dim(tokens, step * POOL_WIDTH, size)
+    def near(step: Array) -> Array:
+        return jax.lax.dynamic_slice_in_dim(tokens, step * POOL_WIDTH, _NEAR)
 
     def project(step: Array, inputs: Array) -> Array:
-        near = window(step, 1)
-        pooled = _pool(_convolve(network, table[near]), near[1:-2] != PADDING_ID)
-        return inputs.at[step].set(gru.from_input(pooled))
+        return inputs.at[step].set(_step_input(network, tables, near(step)))
+
+    def with_each_hidden(step: Array, first_hidden: int) -> Array:
+        is_hidden = jnp.arange(_NEAR)[:, None] == first_hidden + jnp.arange(POOL_WIDTH)
+        ids = near(step)[:, None]
+        ids = jnp.where(is_hidden[..., None] & (ids != PADDING_ID), UNKNOWN_ID, ids)
+        return _step_input(network, tables, ids)
 
     def advance(run: _Run, projected: Array, is_real: Array) -> _Run:
         state = gru.step(run.state, projected)
@@ -124,10 +115,14 @@ def _occlude_block(
 
     def occlude_group(step: Array, carried: tuple[_Run, Array]) -> tuple[_Run, Array]:
         shared, outputs = carried
-        first, second = map(gru.from_input, _pooled_variants(network, table, window(step, 2)))
-        run = advance(shared, first, is_step[step])
+
+        def finish(run: _Run) -> _Run:
+            second = with_each_hidden(step + 1, _FIRST_HIDDEN - POOL_WIDTH)
+            return resume(advance(run, second, is_step[step + 1]), step + 2, steps)
+
+        run = advance(shared, with_each_hidden(step, _FIRST_HIDDEN), is_step[step])
         run = run._replace(state=run.state * is_step[step])
-        run = resume(advance(run, second, is_step[step + 1]), step + 2, steps)
+        run = jax.lax.cond(step + 1 < steps, finish, lambda run: run, run)
         shared = resume(shared, jnp.maximum(step, 1), step + 1)
         return shared, outputs.at[step].set(read(network, run.peak))
 
@@ -147,8 +142,7 @@ def _occlude_block(
 def _blocks(lengths: np.ndarray) -> Iterator[tuple[np.ndarray, tuple[int, int]]]:
     """The posts of each block, which have like lengths, and its shape."""
     order = np.argsort(lengths, kind="stable")
-    # A block costs what its longest post does, and only a corpus fills large ones evenly.
-    most_rows = 1 if len(lengths) == 1 else 32 if len(lengths) < _MANY_POSTS else 256
+    most_rows = 1 if len(lengths) == 1 else _POSTS_IN_A_BLOCK
     capacity = _SMALLEST_CAPACITY
     while len(order):
         fitting, order = np.split(order, [np.searchsorted(lengths[order], capacity, "right")])
@@ -162,18 +156,16 @@ def _occlude(
     classifier: Classifier, posts: Sequence[Post], read: Callable[[CNNGRU, Array], Array]
 ) -> list[np.ndarray]:
     lengths = np.array([len(post.tokens) for post in posts])
-    network, table = classifier.network, _tap_table(classifier.network)
-    started = []
-    for members, shape in _blocks(lengths):
+    network, tables = classifier.network, _tap_tables(classifier.network)
+
+    def run(block: tuple[np.ndarray, tuple[int, int]]) -> Iterable[tuple[int, np.ndarray]]:
+        members, shape = block
         ids = pad([classifier.vocabulary.encode(posts[index].tokens) for index in members], shape)
-        longest = lengths[members].max()
-        started.append((members, _occlude_block(network, table, shard_rows(ids), longest, read)))
-    found = {
-        index: rows[: lengths[index] + 1]
-        for members, block in started
-        for index, rows in zip(members.tolist(), np.asarray(block), strict=False)
-    }
-    return [found[index] for index in range(len(posts))]
+        found = _occlude_block(network, tables, shard_rows(ids), lengths[members].max(), read)
+        return zip(members.tolist(), np.asarray(found), strict=False)
+
+    found = dict(chain.from_iterable(on_every_core(run, list(_blocks(lengths)))))
+    return [found[index][: length + 1] for index, length in enumerate(lengths.tolist())]
 
 
 def _probabilities(network: CNNGRU, units: Array) -> Array:
