@@ -17,7 +17,7 @@ import pandas as pd
 import torch
 import torch_twin
 from agreement import STEPS, TOLERANCE, differences
-from timing import Usage, race, run_python, seconds
+from timing import Usage, product_rate, race, run_python, seconds
 
 import hsinterp
 from hsinterp.text.tokens import as_posts
@@ -41,7 +41,7 @@ def best_captum_batching() -> tuple[int, int]:
     sample = [post for post in POSTS if len(post.tokens) in (10, 22)]
     times = {
         choice: race(partial(torch_twin.occlusion, TWIN, sample, *choice), repeats=2)[0]
-        for choice in product((32, 128, 512), (1, 4, 16))
+        for choice in product((128, 512), (1, 4, 16))
     }
     best = min(times, key=times.__getitem__)
     print(f"Captum's best batching: {best[0]} tweets and {best[1]} perturbations a call")
@@ -53,10 +53,20 @@ def occlusion() -> None:
     theirs = partial(torch_twin.occlusion, TWIN, POSTS, *best_captum_batching())
     gap = differences(ours(), [scores for _, scores in theirs()]).max()
     assert gap < TOLERANCE, gap
-    report(
-        f"Occlusion of {len(POSTS):,} tweets (agree to {gap:.0e})",
-        *race(ours, theirs, repeats=2),
-        "Captum",
+    times = race(ours, theirs)
+    report(f"Occlusion of {len(POSTS):,} tweets (agree to {gap:.0e})", *times, "Captum")
+    share = sum(map(gru_products, POSTS)) * 2 * CLASSIFIER.network.gru.from_state.kernel.size
+    print(f"Its needed products come to {share / times[0] / product_rate():.0%} of the best rate")
+
+
+def gru_products(post) -> int:
+    """Products with one of the GRU's two matrices, which are of one size, that occlusion needs."""
+    steps = -(-len(post.tokens) // 4)
+    firsts = [max(at - 2, 0) // 4 for at in range(len(post.tokens))]
+    lasts = [min((at + 1) // 4, steps - 1) for at in range(len(post.tokens))]
+    # New inputs for the steps that a token reaches, and a new state for each after the first.
+    return 2 * steps + sum(
+        last + steps - 2 * first for first, last in zip(firsts, lasts, strict=True)
     )
 
 
@@ -73,12 +83,15 @@ def process() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         arguments = [torch_twin.__file__, folder / "posts.csv", *best_captum_batching()]
-        ours = explain_file(TWEETS["text"], folder)
-        theirs = run_python(arguments, folder / "theirs.jsonl", {})
+        ours, theirs = race(
+            partial(explain_file, TWEETS["text"], folder),
+            partial(run_python, arguments, folder / "theirs.jsonl", {}),
+            repeats=2,
+        )
         files = [(folder / f"{side}.jsonl").read_text().splitlines() for side in ("ours", "theirs")]
     scores = [np.concatenate([json.loads(line)["scores"] for line in lines]) for lines in files]
     np.testing.assert_allclose(*scores, atol=TOLERANCE)
-    report("explain --file as a whole process", ours.seconds, theirs.seconds, "Captum")
+    report("explain --file as a whole process", ours, theirs, "Captum")
 
 
 def gradients() -> None:

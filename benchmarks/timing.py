@@ -7,11 +7,17 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
+CORES = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def timed(work: Callable[[], object]) -> tuple[object, float]:
+    """What it returns, and the seconds that it took."""
+    start = time.perf_counter()
+    return work(), time.perf_counter() - start
+
 
 def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
+    return timed(work)[1]
 
 
 def race(*works: Callable[[], object], repeats: int = 3) -> list[float]:
@@ -23,6 +29,15 @@ def race(*works: Callable[[], object], repeats: int = 3) -> list[float]:
 
     rounds = [[after_a_pause(work) for work in works] for _ in range(repeats)]
     return [min(times) for times in zip(*rounds, strict=True)]
+
+
+def product_rate() -> float:
+    """The best rate of a large float32 matrix product in JAX here, in operations a second."""
+    import jax  # The other side's processes import this module, and must not wait for JAX.
+
+    multiply, factor = jax.jit(jax.numpy.matmul), jax.numpy.ones((2048, 2048))
+    [best] = race(lambda: multiply(factor, factor).block_until_ready(), repeats=8)
+    return 2 * len(factor) ** 3 / best
 
 
 class Usage(NamedTuple):

@@ -15,6 +15,7 @@ import numpy as np
 import torch
 from captum.attr import FeatureAblation, InputXGradient, IntegratedGradients
 from safetensors.numpy import load_file
+from timing import CORES
 from torch import nn
 
 from hsinterp.corpora.files import stream_texts
@@ -22,6 +23,7 @@ from hsinterp.settings import PACKAGE_FOLDER
 from hsinterp.text.tokens import Post, tokenize
 from hsinterp.text.vocabulary import PADDING_ID, UNKNOWN_ID, Vocabulary
 
+torch.set_num_threads(CORES)  # Whatever OMP_NUM_THREADS says: JAX takes them all.
 SHIPPED = PACKAGE_FOLDER / "shipped" / "davidson-cnn-gru"
 
 

@@ -14,7 +14,7 @@ import jax
 import numpy as np
 import torch
 import transformers as hf
-from timing import race, run_python
+from timing import CORES, product_rate, race, run_python
 from transformers_oracle import Oracle
 
 import hsinterp
@@ -31,6 +31,8 @@ SENTIMENT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 ENCODERS = ("google-bert/bert-base-cased", "FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base")
 SENTENCES = ["a dull lifeless film", "the goblins unexpectedly rebuilt our bridge"]
 ROWS, STEPS = 32, 2
+LAYER_WEIGHTS = 6 * 12 * 384**2  # MiniLM's. Each costs a multiplication and an addition a piece.
+torch.set_num_threads(CORES)  # Whatever OMP_NUM_THREADS says: JAX takes them all.
 
 
 def agreement() -> None:
@@ -109,16 +111,18 @@ def our_steps(ids: np.ndarray, labels: np.ndarray, adapters: bool):
 
 
 def step() -> None:
-    generator = np.random.default_rng(0)
+    generator, rate = np.random.default_rng(0), product_rate()
     for adapters in (True, False):
         for width in (32, 64):
             ids = generator.integers(1000, 9000, (ROWS, width), np.int32)
             labels = generator.integers(0, 2, ROWS, np.int32)
             sides = [make(ids, labels, adapters) for make in (our_steps, torch_steps)]
-            ours, theirs = race(*sides, repeats=8)
+            ours, theirs = race(*sides, repeats=5)
             times = f"ours {ours / STEPS:.3f} s, PyTorch {theirs / STEPS:.3f} s"
             kind = "adapters" if adapters else "in full"
-            print(f"{kind}, {ROWS} × {width}: {times}, ratio {theirs / ours:.2f}", flush=True)
+            needed = STEPS * ids.size * 2 * LAYER_WEIGHTS * (2 if adapters else 3)
+            results = f"ratio {theirs / ours:.2f}, {needed / ours / rate:.0%} of the best rate"
+            print(f"{kind}, {ROWS} × {width}: {times}, {results}", flush=True)
 
 
 def command() -> None:
