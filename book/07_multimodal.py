@@ -289,15 +289,15 @@ views.prose(f"""
 # Last, one training is one roll of the dice. The networks are now trained with three seeds in each
 # fold, and the intervals resample the seeds as well as the authors (Sellam et al. 2022). We also
 # add what the paper could not have: the same pooling and fusion on top of MiniLM itself, whose
-# weights stay frozen. Without context it is trained with one seed, and we did not retry
-# the BiLSTM.
+# weights stay frozen.
 
 # %% tags=["hide-input"]
 fair = reader("multimodal-fair")
 CNNS = "cnn-word", "cnn-char", "cnn-char-ff"
+RECURRENT = "bilstm-2dcnn", "bigru-attn", TEXT, FULL
 scores = {
     (MODEL_NAMES[name], trial): find(name, **where)
-    for name in ("lr", "svm", "lr/text", *CNNS, "bigru-attn", TEXT, FULL, "minilm", "minilm-ff")
+    for name in ("lr", "svm", "lr/text", *CNNS, *RECURRENT, "minilm", "minilm-ff")
     for trial, find, where in [("quick", quick, {"corpus": "guest"}), ("fair", fair, {})]
     if trial == "fair" or not name.startswith("minilm")
 }

@@ -188,12 +188,9 @@ scores
 
 
 # %% tags=["hide-input"]
-def cluster_names(numbers):
-    return "cluster " + pd.Series(numbers).astype(int).astype(str)
-
-
 x, y = PCA(2).fit_transform(embeddings).T
-by_k = {f"{k} clusters": cluster_names(each) for k, each in nested_clusters(embeddings, 6).items()}
+nested = nested_clusters(embeddings, 6)
+by_k = {f"{k} clusters": [f"cluster {number}" for number in each] for k, each in nested.items()}
 points = flagged.reset_index().assign(x=x, y=y, panel="Hate embeddings", **by_k)
 points["note"], points["target"] = points.text, points.category.fillna("not hateful")
 points["evidence"] = points.kind.where(points.kind == "code word", "other words")
@@ -317,7 +314,7 @@ def places(corpus):
         category=rows.category.str.replace(", plans to harm and incitement", ""),
         confidence=pd.qcut(rows.log_odds, 3, ["1 lowest", "2 middle", "3 highest"]).astype(str),
         note=lambda own: own.category + ". Most attended: " + own.word,
-        **{name: cluster_names(rows[column]) for name, column in COUNTS.items()},
+        **{name: rows[column].map("cluster {:.0f}".format) for name, column in COUNTS.items()},
     )
 
 

@@ -26,10 +26,19 @@ from hsinterp.experiments.runner import Experiment
 from hsinterp.runtime.memory import turn_to
 
 _SHUFFLED = f"{FULL_MODEL}/shuffled"
-_CNNS = ("cnn-char-ff", "cnn-char", "cnn-word")
-_WITH_SEEDS = (FULL_MODEL, TEXT_MODEL, _SHUFFLED, "bigru-attn", *_CNNS, "minilm-ff")
+_CNNS, _LSTM = ("cnn-char-ff", "cnn-char", "cnn-word"), "bilstm-2dcnn"
+_WITH_SEEDS = (
+    FULL_MODEL,
+    TEXT_MODEL,
+    _SHUFFLED,
+    "bigru-attn",
+    *_CNNS,
+    _LSTM,
+    "minilm-ff",
+    "minilm",
+)
 _LINEAR = ("lr", "svm", "lr/text")
-_ONCE = ("minilm", *_LINEAR, "context-only", "context-only/social")
+_ONCE = (*_LINEAR, "context-only", "context-only/social")
 _COMPARISONS = (
     *product((FULL_MODEL, "minilm-ff"), _LINEAR),
     *product((TEXT_MODEL, "bigru-attn", "minilm", "lr"), ["lr/text"]),
