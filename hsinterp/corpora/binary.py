@@ -24,8 +24,8 @@ def overlap_keys(texts: pd.Series) -> pd.Series:
     return texts.map(lambda text: content_key(plain_words(text)[0]))
 
 
-def without_overlaps(posts: pd.DataFrame) -> pd.DataFrame:
+def without_overlaps(posts: pd.DataFrame, keys: pd.Series | None = None) -> pd.DataFrame:
     """Drop each training or validation row whose text recurs in a later split."""
-    keys = overlap_keys(posts["text"])
+    keys = overlap_keys(posts["text"]) if keys is None else keys
     order = posts["split"].map({"train": 0, "validation": 1, "test": 2})
     return posts[order == order.groupby(keys).transform("max")]

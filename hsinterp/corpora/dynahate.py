@@ -27,5 +27,6 @@ def load_dynahate() -> pd.DataFrame:
     files = [_read(name).assign(split=split) for split, names in _FILES.items() for name in names]
     rows = pd.concat(files).drop_duplicates(["text", "split"], ignore_index=True)
     posts = rows[["text", "label", "split"]].assign(label=binary_labels(rows["label"] == 1))
-    is_case = overlap_keys(posts["text"]).isin(overlap_keys(load_hatecheck()["text"]))
-    return without_overlaps(posts[~is_case]).rename_axis("id")
+    keys = overlap_keys(posts["text"])
+    is_case = keys.isin(overlap_keys(load_hatecheck()["text"]))
+    return without_overlaps(posts[~is_case], keys[~is_case]).rename_axis("id")

@@ -58,7 +58,7 @@ def packed_path_scores(
     keeps_start = (words == NO_OWNER) | starts_unknown
     totals, outputs = np.zeros(len(words)), np.zeros((len(posts), len(points)))
 
-    def start(pack: Pack) -> tuple[Pack, np.ndarray, Array, Array]:
+    def follow(pack: Pack) -> tuple[Pack, np.ndarray, Array, Array]:
         """A pack's texts are numbered by post, and within a post by point."""
         post, point = np.divmod(pack.owners, len(points))
         slot_post, slot_point = np.divmod(pack.texts, len(points))
@@ -72,9 +72,9 @@ def packed_path_scores(
 
         found, slope_of = jax.vjp(run, shard_rows(points[point].astype(np.float32)))
         pulls = np.where(pack.texts == EMPTY, 0, weights[slot_point]).astype(np.float32)
-        return pack, at, found, *slope_of(shard_rows(pulls))
+        return pack, at, found, slope_of(shard_rows(pulls))[0]
 
-    for pack, at, found, slopes in map(start, packs(np.repeat(ids.lengths, len(points)).tolist())):
+    for pack, at, found, slopes in map(follow, packs(np.repeat(ids.lengths, len(points)).tolist())):
         np.add.at(totals, at, np.asarray(slopes))
         outputs.flat[pack.texts[pack.texts != EMPTY]] = np.asarray(found)[pack.texts != EMPTY]
     own = (np.split(each, ids.starts[1:]) for each in (totals.astype(np.float32), words))

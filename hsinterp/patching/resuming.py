@@ -36,8 +36,8 @@ def resumed_effects(
         for pack in packs([length] * len(changed)):
             at = pack.positions
             is_patched = numbers[at] == changed[pack.owners][..., None]
-            patched = shard_rows((np.where(is_patched, theirs[at], ours[at]), pack))
-            started.append((pack, network.logits(*patched, site)))
+            patched, rows = shard_rows((np.where(is_patched, theirs[at], ours[at]), pack))
+            started.append((pack, network.logits(patched, rows, site)))
         found = np.zeros(len(names))
         if started:
             found[changed] = as_log_odds(by_text(started))[:, target] - odds[0]

@@ -149,7 +149,7 @@ def patch(
         places = {site: places_in(model, by, shapes[site], pair) for site in sites}
         names = [(site, *each) for site in sites for each in enumerate(places[site].names)]
         if packed and set(sites) <= set(packed.sites):
-            ids = batch.ids[:, : model.vocabulary.length(pair[0])].tolist()
+            ids = np.asarray(batch.ids)[:, : model.vocabulary.length(pair[0])].tolist()
             odds, effects = resumed_effects(packed, ids, places, column)
         elif method == "exact":
             most = longest * len(sites) if by == "word" else len(names)

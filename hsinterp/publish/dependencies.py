@@ -4,6 +4,7 @@ import ast
 import symtable
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from IPython.core.inputtransformer2 import TransformerManager
 
@@ -69,6 +70,7 @@ def _owner(node: ast.expr) -> set[str]:
     return {node.id} if isinstance(node, ast.Name) else set()
 
 
+@lru_cache(maxsize=256)  # A page asks about each of its cells several times.
 def names_in(source: str) -> Names:
     """What one cell does with global names."""
     names = Names()

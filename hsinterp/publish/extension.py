@@ -20,6 +20,12 @@ def _add_static_folder(app: Sphinx, config: Any) -> None:
     config.html_static_path.append(str(STATIC))
 
 
+def _allow_parallel_reading(app: Sphinx, config: Any) -> None:
+    # Jupyter Book adds this one, which acts only after the reading, and does not say so.
+    if numbering := app.extensions.get("sphinx_multitoc_numbering"):
+        numbering.parallel_read_safe = True
+
+
 def _present_notebook(app: Sphinx, docname: str, source: list[str]) -> None:
     if str(app.env.doc2path(docname)).endswith(".ipynb"):
         source[0] = nbformat.writes(present(nbformat.reads(source[0], as_version=4)))
@@ -53,6 +59,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.add_config_value("hsinterp_package_url", "", "html")
     app.add_config_value("hsinterp_notebooks_url", "", "html")
     app.connect("config-inited", _add_static_folder)
+    app.connect("config-inited", _allow_parallel_reading)
     app.connect("autodoc-process-signature", api.dataclass_signature)
     app.connect("source-read", _present_notebook)
     app.connect("doctree-read", _mask_page, priority=100)  # Before titles are collected.

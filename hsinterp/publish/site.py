@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import joblib
 from jupyter_book.sphinx import build_sphinx
 
 from hsinterp import settings
@@ -67,6 +68,7 @@ def _run_sphinx(staged: Path, built: Path, addresses: Addresses, *, strict: bool
                 "hsinterp_package_url": addresses.package,
                 "hsinterp_notebooks_url": addresses.notebooks,
             },
+            jobs=joblib.cpu_count() if sys.platform == "linux" else 1,  # Sphinx forks.
             quiet=True,
             warningiserror=strict,
             keep_going=True,

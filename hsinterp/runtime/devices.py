@@ -13,7 +13,9 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from hsinterp import settings
 from hsinterp.runtime.compiled import tidy_programs
 
-Tree, Job, Result = TypeVar("Tree"), TypeVar("Job"), TypeVar("Result")
+Tree = TypeVar("Tree")
+Job = TypeVar("Job")
+Result = TypeVar("Result")
 
 
 @cache

@@ -10,7 +10,8 @@ from tqdm import tqdm
 
 from hsinterp.errors import HsinterpError
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 _MANY_BATCHES = 64  # Some seconds of a transformer's work.
 
 
