@@ -1,5 +1,6 @@
 """The command that explains texts."""
 
+import gc
 import json
 import sys
 from collections.abc import Iterable, Iterator
@@ -76,6 +77,7 @@ def explain(
 
     find_method(method)
     classifier = load_model(model)
+    gc.freeze()  # Or each collection, and the exit, would look through all of JAX again.
     if target is not None:
         classifier.label_index(target)
     inputs: Iterable[Authored] = [(text, None) for text in texts or ()]
@@ -115,6 +117,7 @@ def _explain_stream(
     classifier: "Predictor", texts: Iterable[Authored], options: dict[str, Any]
 ) -> Iterator[tuple[str, "Attribution | InputError"]]:
     """Each text with its attribution, or with the reason that it has none."""
+    from hsinterp.explain.cnn_gru.incremental import applies_to
     from hsinterp.explain.methods import attribute
     from hsinterp.explain.perturbation import check_lengths
     from hsinterp.runtime.streams import chunks, map_ahead
@@ -130,16 +133,22 @@ def _explain_stream(
             return error
         return post
 
+    def explained(chunk: list[tuple[str, Post | InputError]]) -> list[tuple[str, Any]]:
+        posts = [post for _, post in chunk if isinstance(post, Post)]
+        found = iter(attribute(classifier, posts, **options))
+        return [(text, next(found) if isinstance(post, Post) else post) for text, post in chunk]
+
     is_slow = getattr(classifier, "reads_pieces", True)
     budget = _CHARACTERS_FOR_A_TRANSFORMER if is_slow else _CHARACTERS_AT_A_TIME
-    for read in map_ahead(
+    read = map_ahead(
         lambda chunk: [(text, tokenised(text, author)) for text, author in chunk],
         chunks(texts, budget, lambda each: len(each[0]) + 20),
-    ):
-        posts = [post for _, post in read if isinstance(post, Post)]
-        found = iter(attribute(classifier, posts, **options))
-        for text, post in read:
-            yield text, next(found) if isinstance(post, Post) else post
+    )
+    # Ctrl-C waits for another thread's chunk, so only the quickest method runs ahead of printing.
+    is_quick = (
+        applies_to(classifier) and options["method"] == "occlusion" and "window" not in options
+    )
+    return chain.from_iterable(map_ahead(explained, read) if is_quick else map(explained, read))
 
 
 def _as_bars(attribution: "Attribution") -> str:

@@ -60,6 +60,10 @@ def _tap_tables(network: CNNGRU) -> Tables:
     return [embeddings @ kernel for kernel in network.convolution.kernel[...]]
 
 
+def _sigmoid(x: Array) -> Array:
+    return 0.5 + 0.5 * jnp.tanh(0.5 * x)  # The same function, which XLA computes sooner.
+
+
 def _step_input(
     network: CNNGRU, tables: Tables, near: Int[Array, "tokens *variants posts"]
 ) -> Float[Array, "*variants posts gates"]:
@@ -101,7 +105,7 @@ def _occlude_block(
         return _step_input(network, tables, ids)
 
     def advance(run: _Run, projected: Array, is_real: Array) -> _Run:
-        state = gru.step(run.state, projected)
+        state = gru.step(run.state, projected, _sigmoid)
         return _Run(state, jnp.where(is_real, jnp.maximum(run.peak, state), run.peak))
 
     def resume(run: _Run, start: Array, stop: Array) -> _Run:
