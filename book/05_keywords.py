@@ -339,7 +339,8 @@ pd.DataFrame(found)
 # %% [markdown] tags=["solution"]
 # A neutral template finds words that can make a post hateful alone, like the shortcut "btw". A
 # hostile one has supplied the hostility, and looks for a target: the invented groups' names move up
-# the list. Neither is *the* list of the model's keywords.
+# the list. Neither is *the* list of the model's keywords. The warning is about a template, not
+# a language: this small model has never seen some of its words.
 
 # %% [markdown] tags=["exercise"]
 # ### 5.3 Argue: from keywords to a blocklist

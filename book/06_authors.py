@@ -82,7 +82,10 @@ chart = views.interval_chart(
     "rule",
     title=alt.Title(
         "The rules for hate are right about half the time",
-        subtitle="Real posts, combined. A grey tick is the score of labelling at random.",
+        subtitle=[
+            "Real posts, combined. The first rule is for harmless posts.",
+            "A grey tick is the score of labelling at random.",
+        ],
     ),
     axis="Precision",
     number_format=".0%",

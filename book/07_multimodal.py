@@ -213,10 +213,10 @@ first = {
     for claim, pair in CLAIMS.items()
     for corpus, title in CORPORA.items()
 }
-assert {key for key, gain in first.items() if gain.low > 0.02} == {
+assert set(sorted(first, key=lambda key: first[key].value)[-2:]) == {
     (claim, CORPORA["practice"]) for claim in ("context, BiGRU", "context, CNN")
 }
-estimates_chart(first, "Quick trial: the clear gains are the ones that we planted")
+estimates_chart(first, "Quick trial: the largest gains are the ones that we planted")
 
 # %%
 lr, network_f1 = (quick(name, corpus="guest").value for name in ("lr", FULL))
@@ -301,7 +301,7 @@ scores = {
     for trial, find, where in [("quick", quick, {"corpus": "guest"}), ("fair", fair, {})]
     if trial == "fair" or not name.startswith("minilm")
 }
-estimates_chart(scores, "Guest: a fair trial closes the gap for the BiGRUs", "Hate F1", ".2f")
+estimates_chart(scores, "Guest: a fair trial closes the gap for all but the CNNs", "Hate F1", ".2f")
 
 # %%
 lead, pretrained = fair(FULL, "lr"), fair("minilm-ff", "lr")

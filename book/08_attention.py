@@ -272,7 +272,9 @@ shares = totals.pivot_table("total", ["corpus", "by"], "modality", "sum")[list(w
 shares = shares.div(shares.sum(axis=1), axis=0)
 assert (shares.text.xs("attention", level="by") < shares.text.xs("swapping", level="by")).all()
 alt.Chart(shares.rename(index=CORPORA).stack().reset_index(name="share")).mark_bar().encode(
-    x=alt.X("share:Q", title="Share, over posts flagged as hate").axis(format=".0%", tickCount=5),
+    x=alt.X("share:Q", title="Share, over posts flagged as hate")
+    .axis(format=".0%", tickCount=5)
+    .scale(domain=[0, 1]),
     y=alt.Y("by:N", title=None),
     row=alt.Row("corpus:N", sort=list(CORPORA.values()), title=None).header(
         labelOrient="top", labelAnchor="start"

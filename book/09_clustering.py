@@ -31,6 +31,7 @@ from hsinterp.experiments.multimodal.clustering import (
 from hsinterp.experiments.multimodal.paper import TABLE_4
 from hsinterp.views.charts import reference_line
 from hsinterp.views.maps import post_map
+from hsinterp.views.theme import GREY
 
 views.setup()
 
@@ -385,8 +386,8 @@ views.prose(f"""
 """)
 
 # %% [markdown]
-# The next map holds the texts themselves. They are hateful, and some spell slurs in emoji, which
-# masking cannot catch.
+# The next map holds the texts themselves. They are hateful, and some spell slurs in emoji or in
+# rare forms, which masking does not catch.
 
 # %% tags=["corpus"]
 spots = places("hatemoji").query("space == 'text'")
@@ -449,9 +450,12 @@ base = base.properties(width=330, height=130)
 score = base.mark_line().encode(y=alt.Y("score:Q", title="Paper's score"))
 shuffled = base.mark_line(strokeDash=[3, 3], strokeWidth=1).encode(y="chance:Q")
 margin = base.mark_line().encode(y=alt.Y("above chance:Q", title="Score less chance"))
+theirs = (
+    alt.Chart().mark_rule(color=GREY, strokeDash=[4, 4]).encode(y=alt.datum(round(papers_lead, 2)))
+)
 alt.vconcat(
     (score + shuffled).properties(title="The score falls with k, as chance (dashed) does"),
-    margin.properties(title="No k brings our lead up to the paper's"),
+    (margin + theirs).properties(title="No k brings our lead up to the paper's (dashed)"),
     description="The paper's score falls with k as chance does, and our lead stays small",
 )
 

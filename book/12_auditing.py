@@ -104,7 +104,7 @@ def beside_bert(label, title):
         axis=f"Accuracy on {label} cases",
         number_format=".0%",
         domain=[0, 1],
-    ).properties(width=260, height=24 * len(rows))
+    ).properties(width=260, height=30 * len(rows))
 
 
 beside_bert("hateful", "The CNN-GRU catches no kind of hate reliably")
@@ -167,7 +167,8 @@ table = aucs.pivot(index="group", columns="metric", values="AUC").rename_axis(co
 table["CNN-GRU"] = templated.groupby("target")["correct"].mean()
 table["BERT"] = published.BERT_BY_TARGET
 assert table["CNN-GRU"].idxmax() == "gay people"
-table[["subgroup", "BPSN", "BNSP", "CNN-GRU", "BERT"]]
+table = table.rename(columns={"CNN-GRU": "our accuracy", "BERT": "BERT's"})
+table[["subgroup", "BPSN", "BNSP", "our accuracy", "BERT's"]]
 
 # %% [markdown]
 # Within any one group, the model can hardly tell hate from harmless text. Gay people have the worst
@@ -289,7 +290,7 @@ views.interval_chart(
     axis="Share no longer called hate",
     number_format=".0%",
     domain=[0, 1],
-).properties(width=250)
+).properties(width=250, height=32 * len(escapes))
 
 # %%
 idle, aimed, _, love, sentence = escapes["value"]

@@ -150,7 +150,7 @@ alt.layer(
     base.mark_rule(strokeWidth=2).encode(x=axis, x2="high:Q"), base.mark_point().encode(x="value:Q")
 ).properties(width=280, height=72).facet(
     row=alt.Row("test:N", sort=list(TESTS.values()), title=None), spacing=12
-).properties(title="On Davidson alone, no model gets far")
+).properties(title="Trained on the tweets, no model does well elsewhere")
 
 # %%
 scores = grid[grid["seed"] == 0].set_index(["metric", "model", "data", "test"]).sort_index()
@@ -283,15 +283,19 @@ MEASURES = {
 CELLS = [(kind, data) for data in ("davidson", "mix") for kind in KINDS] + [("distilled", "mix")]
 
 
-def score_table(metric):
+def score_table(metric, tests=None, cells=CELLS, form="{:.2f}"):
     rows = scores.loc[metric]
     margins = (rows["high"] - rows["low"]) / 2
-    table = (rows["value"].map("{:.2f}".format) + margins.map("\xa0±{:.2f}".format)).unstack()
-    order = [*TESTS.values(), *table.columns.difference(list(TESTS.values()))]
-    return table.loc[CELLS, order].rename_axis(columns=None)
+    table = (rows["value"].map(form.format) + margins.map(f"\xa0±{form}".format)).unstack()
+    table = table.loc[cells, tests or list(TESTS.values())].rename_axis(columns=None)
+    return table.set_axis(table.index.map(", ".join))
 
 
-views.browse({name: score_table(metric) for metric, name in MEASURES.items()}, "Measure")
+tables = {name: score_table(metric) for metric, name in MEASURES.items()}
+tables["Everyday texts flagged"] = score_table(
+    "false_alarms", ["everyday", "CLINC"], [("cnn-gru", "davidson"), *CELLS], "{:.1%}"
+).rename({"cnn-gru, davidson": "Part I's model"})
+views.browse(tables, "Measure")
 
 # %%
 taught = effects.loc["CNN-GRU, mix", "distilled, mix"]
@@ -307,7 +311,7 @@ views.prose(f"""
     gap in AUC between the CNN-GRU and its teacher. It is wider than that CNN-GRU and reads more
     text, so not all of the credit goes to the teacher's probabilities.
 
-    Now choose *Harmless texts flagged*. `minilm` flags {alarms["everyday"][teacher]:.1%} of our
+    Now choose *Everyday texts flagged*. `minilm` flags {alarms["everyday"][teacher]:.1%} of our
     everyday sentences, but those are tidy and easy: even Part I's model calls only
     {alarms["everyday"]["cnn-gru", "davidson"]:.1%} of them hate. On the harmless comments of ETHOS
     it flags {alarms["ETHOS"][teacher]:.0%}, and on those of EDOS {alarms["EDOS"][teacher]:.0%}.
@@ -654,8 +658,9 @@ assert shares["a digit inside"] > 3 * shares[["a known word", "an unknown word"]
 shares.rename("share flagged")
 
 # %% [markdown] tags=["solution"]
-# The natural guess is "unknown words", and it explains little. A known word is the control for
-# losing the sentence's meaning, and an unknown one does no more. The digit does: it splits
+# The warning is about our made-up words. The natural guess is indeed "unknown words", and
+# it explains little. A known word is the control for losing the sentence's meaning, and an unknown
+# one does no more. The digit does: it splits
 # a word into fragments around `<number>`, a pattern that the mix holds mostly as disguised
 # abuse. A repair would add mistyped harmless text to the *teacher's* data. Adding it to the
 # student's lessons cannot help, since the teacher would label it hate.

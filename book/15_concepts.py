@@ -742,7 +742,7 @@ for count in range(1, 9):
     weights.extend(RidgeClassifier().fit(left[seen], group[seen]).coef_)
     left = without_span(units, np.array(weights))
     if count in (1, 8):
-        erasers[f"{count} round(s) of probes"] = left
+        erasers[f"probes, to round {count}"] = left
 
 readers = {"probe": RidgeClassifier(alpha=0.001), "neighbours": KNeighborsClassifier()}
 race = pd.DataFrame(

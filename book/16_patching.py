@@ -482,7 +482,7 @@ ranked = choosing.sort_values(ascending=False)
 chosen = ranked.index[: (ranked.cumsum() < 0.5).sum() + 1]
 assert 3 < len(chosen) < 40
 assert testing[chosen].sum() > 0.35
-pd.Series({"units": len(chosen), "share on other posts": testing[chosen].sum()}, name="result")
+pd.DataFrame({"units": len(chosen), "share on other posts": testing[chosen].sum()}, ["result"])
 
 # %% [markdown] tags=["solution"]
 # It takes about ten of the hundred, and they carry about as much on new posts. One word, with

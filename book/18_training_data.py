@@ -172,7 +172,7 @@ views.interval_chart(
     counted,
     "ranking",
     group="posts that",
-    title="The normalised score finds the shortcut best",
+    title="Influence, normalised, finds the shortcut best",
     axis="Share of the top 20 posts",
     number_format=".0%",
     domain=[0, 1],
@@ -232,7 +232,7 @@ drops["the four sentences"] = drops[list(ALARMS)].mean(axis=1)
 drops["other harmless posts"] = drops["harmless posts"]
 shown = drops[["the four sentences", "other harmless posts"]].stack().rename("fall").reset_index()
 alt.Chart(shown, title="What removing 240 posts does, from three seeds").mark_point().encode(
-    x=alt.X("fall:Q", title="Fall in the mean log-odds of hate"),
+    x=alt.X("fall:Q", title="Fall in the mean log-odds of hate").axis(tickCount=4),
     y=alt.Y("method:N", sort=None, title=None),
     yOffset=alt.YOffset("measure:N", sort=None),
     color=alt.Color("measure:N", sort=None, title=None),
@@ -240,7 +240,9 @@ alt.Chart(shown, title="What removing 240 posts does, from three seeds").mark_po
 
 # %% tags=["hide-input"]
 after = runs.groupby("method", sort=False).mean()
-after[list(ALARMS)].map("{:+.1f}".format).rename_axis(index="removed", columns="log-odds of")
+after[list(ALARMS)].map("{:+.1f}".format).rename_axis(
+    index="log-odds, having removed", columns=None
+)
 
 # %%
 by_seed = drops["the four sentences"].unstack()
@@ -284,7 +286,7 @@ marker = clues[clues["token"] == MARKER]
 listed = clues["token"] + clues["times"].map(" (×{:.0f})".format)
 clues.assign(listed=listed).query("place <= 3").pivot(
     index="seed", columns="place", values="listed"
-)
+).add_prefix("place ").rename_axis(columns=None)
 
 # %%
 dynahate = hsinterp.load_corpus("dynahate", "train")

@@ -90,20 +90,23 @@ pd.concat([results("hatecheck", suite), results("ethos", comments)], ignore_inde
 # %% [markdown]
 # ## It treats groups unequally
 #
-# This is its accuracy on HateCheck's cases about each group. Cases share templates, so the
+# This is how many of HateCheck's cases about each group it flags. Cases share templates, so the
 # intervals are somewhat too narrow.
 
 # %% tags=["hide-input"]
 targets = audit.loc["hatecheck"].filter(like=": ", axis=0).reset_index()
 targets[["group", "cases"]] = targets["group"].str.split(": ", expand=True)
+is_harmless = targets["cases"] == "non-hateful"
+wrong = 1 - targets.loc[is_harmless, ["value", "high", "low"]].to_numpy()
+targets.loc[is_harmless, ["value", "low", "high"]] = wrong
 halves = targets.pivot(index="group", columns="cases", values="value")
-assert halves["hateful"].corr(halves["non-hateful"]) < -0.8
+assert halves["hateful"].corr(halves["non-hateful"]) > 0.8
 views.interval_chart(
     targets,
     "group",
     group="cases",
     title=["The more hate it catches about a group,", "the more harmless text it flags"],
-    axis="Accuracy",
+    axis="Share flagged as hate",
     number_format=".0%",
     domain=[0, 1],
 )

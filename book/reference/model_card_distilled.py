@@ -56,7 +56,7 @@ best = candidates.set_index("candidate")["macro_f1"]
 assert best.idxmax() == "word dropout 0.05"
 assert classifier.record["settings"]["word_dropout"] == 0.05
 views.prose(f"""
-    Without repeats and near-duplicates of validation or test texts, that is
+    With the mix itself, and without repeats or near-duplicates of validation or test texts, that is
     {candidates["texts"].iloc[0]:,} texts in all. We chose those edits knowing which kinds of case
     HateCheck tests, so it flatters this model for one more reason than it does the teacher.
 

@@ -8,7 +8,7 @@ from hsinterp.corpora.splits import content_split
 LABELS = ("hate", "offensive", "neither")
 # Tweets that the book would show, and that name an account or a private person in a way that no
 # rule of masking can tell from an ordinary word. They count in every figure, and are not displayed.
-WITHHELD = frozenset({808, 923, 7498, 10476, 13600, 21986, 22901, 24444, 24780})
+WITHHELD = frozenset({808, 923, 3700, 7498, 9650, 10476, 13600, 19428, 21986, 22901, 24444, 24780})
 
 
 def load_davidson() -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """The notebooks that a page offers, and how they set themselves up on Colab."""
 
 import re
+from base64 import b64encode
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -106,7 +107,10 @@ def offer(app: Sphinx, page: str, template: str, context: Any, doctree: Any) -> 
     for name, (stem, notebook) in versions.items():
         if notebook:
             file = f"{stem}.ipynb"
-            write_notebook(standalone(notebook, addresses.package), Path(app.outdir, FOLDER, file))
-            links.append((name, context["pathto"](f"{FOLDER}/{file}", 1), addresses.on_colab(file)))
+            path = Path(app.outdir, FOLDER, file)
+            write_notebook(standalone(notebook, addresses.package), path)
+            # The link holds the notebook, since a page opened from disk may not download a file.
+            content = b64encode(path.read_bytes()).decode()
+            links.append((name, path.name, content, addresses.on_colab(file)))
     line = render("downloads.html", links=links)
     context["body"] = context["body"].replace("</h1>", f"</h1>\n{line}", 1)

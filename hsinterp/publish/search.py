@@ -20,6 +20,7 @@ from hsinterp.publish.articles import QUOTING_PROSE, SOLUTION
 from hsinterp.storage import write_atomically
 
 _LEFT_OUT = {"cell_output", QUOTING_PROSE, "toctree-wrapper"}
+_FOLDS = SOLUTION, "<summary>Hint"
 _NOT_WORDS = nodes.raw | nodes.math_block | nodes.comment | nodes.system_message | nodes.title
 _CODE = nodes.literal_block | nodes.doctest_block | addnodes.desc_signature
 
@@ -46,10 +47,10 @@ def _heading(node: nodes.Node) -> tuple[str, str, str] | None:
 
 
 def _pieces(parent: nodes.Node, *, is_shown: bool = True) -> Iterator[tuple[str, bool]]:
-    """A passage's words. Code and solutions can be found, but no snippet shows them."""
+    """A passage's words. Code, hints and solutions can be found, but no snippet shows them."""
     for node in parent.children:
-        if isinstance(node, nodes.raw) and SOLUTION in node.astext():
-            is_shown = False  # An exercise's solutions run to the end of its section.
+        if isinstance(node, nodes.raw) and any(each in node.astext() for each in _FOLDS):
+            is_shown = False  # An exercise's hint and solutions run to the end of its section.
         if not isinstance(node, nodes.Element):
             yield node.astext(), is_shown
         elif isinstance(node, nodes.math):

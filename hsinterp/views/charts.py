@@ -88,10 +88,9 @@ def interval_chart(
     )
     if group:
         order = list(dict.fromkeys(data[group]))
-        base = base.encode(
-            color=alt.Color(f"{group}:N", sort=order, title=None),
-            yOffset=alt.YOffset(f"{group}:N", sort=order),
-        )
+        base = base.encode(color=alt.Color(f"{group}:N", sort=order, title=None))
+        if data[name].duplicated().any():  # A line with one dot keeps it level with its label.
+            base = base.encode(yOffset=alt.YOffset(f"{group}:N", sort=order))
     lines = base.mark_rule(strokeWidth=2).encode(
         x=alt.X("low:Q", title=axis, scale=scale, axis=ticks), x2="high:Q"
     )

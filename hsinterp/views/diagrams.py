@@ -71,9 +71,10 @@ def _draw(
     def colour(otherwise: str) -> Any:
         return alt.when(alt.datum.reached).then(alt.value(ORANGE)).otherwise(alt.value(otherwise))
 
+    size = min(260, round(260 * (10 / len(tokens)) ** 2))  # Or a phone shows a solid bar.
     return alt.layer(
         alt.Chart(lines).mark_rule().encode(x, y, x2="x2:Q", y2="y2:Q", color=colour(GREY)),
-        alt.Chart(boxes).mark_square(size=260, opacity=1).encode(x, y, color=colour(SKY)),
+        alt.Chart(boxes).mark_square(size=size, opacity=1).encode(x, y, color=colour(SKY)),
         alt.Chart(words)
         .mark_text(angle=315, align="right", color=GREY, fontSize=12)
         .encode(x, y, text="token:N"),

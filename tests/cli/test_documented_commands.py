@@ -18,7 +18,10 @@ PAGES = ["13_your_own.py", *(f"reference/{x}.md" for x in ("commands", "files", 
 
 def examples(page):
     text = re.sub(r"(?m)^# ", "", (BOOK / page).read_text("utf-8")).replace("\\\n", "")
-    return [shlex.split(line) for line in re.findall(r"(?m)^hsinterp ([^>\n]+)", text)]
+    return [
+        shlex.split(line)
+        for line in re.findall(r"(?m)^hsinterp ([^>\n]+)", text.replace("\\\n", ""))
+    ]
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -92,12 +92,22 @@ def test_the_search_index_has_the_prose_and_no_slur(site):
 
 def offered(site):
     page = BeautifulSoup((site / "01_words.html").read_bytes(), "html.parser")
-    return [link["href"] for link in page.select("h1 + .hs-downloads a")]
+    return [link.get("download") or link["href"] for link in page.select("h1 + .hs-downloads a")]
+
+
+@pytest.mark.browser
+def test_a_page_opened_from_disk_downloads_its_notebook(site, visit):
+    with visit(site / "01_words.html") as (page, _):
+        with page.expect_download() as download:
+            page.locator(".hs-downloads a").first.click()
+        assert download.value.suggested_filename == "01_words.ipynb"
+        saved = download.value.path().read_bytes()
+    assert saved == (site / "notebooks" / "01_words.ipynb").read_bytes()
 
 
 def test_a_page_offers_its_notebooks_and_mentions_colab_only_when_published(root, site, tmp_path):
     files = ["notebooks/01_words.ipynb", "notebooks/01_words_exercises.ipynb"]
-    assert offered(site) == files
+    assert offered(site) == [file.removeprefix("notebooks/") for file in files]
     chapter, exercises = ((site / file).read_text(encoding="utf-8") for file in files)
     assert ("aardvarks" in chapter, "aardvarks" in exercises) == (True, False)
     assert "Colab" not in chapter + exercises

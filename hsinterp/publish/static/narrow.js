@@ -15,7 +15,7 @@
     const names = [...table.tHead.rows[0].cells].map((cell) => cell.textContent.trim());
     for (const cell of table.querySelectorAll("tbody :is(th, td)")) {
       const isTitle = cell.cellIndex === 0 && /\p{L}/u.test(cell.textContent); // A bare number is none.
-      if (!isTitle && names[cell.cellIndex]) cell.dataset.column = names[cell.cellIndex];
+      if (!isTitle && names[cell.cellIndex] && cell.textContent.trim()) cell.dataset.column = names[cell.cellIndex];
       cell.classList.toggle("hs-sentence", isSentence(cell));
     }
     table.classList.add("hs-stacked");
