@@ -1,19 +1,12 @@
-"""Time `hsinterp book` from empty caches and again, then a keystroke in the playground."""
+"""Time a keystroke in the playground of a built book: python benchmarks/playground.py [SITE]."""
 
-import os
 import statistics
-import subprocess
 import sys
-import tempfile
-from functools import partial
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
-from timing import seconds
 
-from hsinterp.corpora.downloads import catalogue, find_local
 from hsinterp.publish.chromium import find_chromium
-from hsinterp.settings import data_folder
 
 TWEET = ("we walked to the river after the game and it was a lovely day, " * 5)[:280]
 
@@ -34,14 +27,6 @@ TYPE = """async (text) => {
 }"""
 
 
-def time_builds(folder: Path) -> None:
-    command = [sys.executable, "-m", "hsinterp", "book", "--no-open", "--out", folder / "html"]
-    environment = os.environ | {"HSINTERP_CACHE": str(folder / "cache")}
-    build = partial(subprocess.run, command, env=environment, check=True, stdout=subprocess.DEVNULL)
-    print(f"first build: {seconds(build):.0f} s")
-    print(f"second build: {seconds(build):.0f} s")
-
-
 def time_keystrokes(site: Path) -> None:
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=find_chromium()).new_page()
@@ -53,13 +38,5 @@ def time_keystrokes(site: Path) -> None:
     )
 
 
-def main() -> None:
-    if not data_folder() or not all(map(find_local, catalogue().values())):
-        sys.exit("Point HSINTERP_DATA at the corpora, so that no download is timed.")
-    with tempfile.TemporaryDirectory() as folder:
-        time_builds(Path(folder))
-        time_keystrokes(Path(folder, "html"))
-
-
 if __name__ == "__main__":
-    main()
+    time_keystrokes(Path(*sys.argv[1:] or ["_build/html"]).resolve())
