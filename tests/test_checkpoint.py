@@ -28,6 +28,7 @@ def edit(folder, **changes):
 @pytest.mark.parametrize(
     ("name", "source"), [("format-1", FIXTURES / "format-1"), ("shipped", None)]
 )
+@pytest.mark.slow
 def test_stored_weights_still_give_their_stored_logits(name, source):
     stored = json.loads((FIXTURES / "logits.json").read_text())[name]
     classifier = hsinterp.load(source)
@@ -178,6 +179,7 @@ def test_a_network_that_would_load_as_another_is_refused_before_writing(rivals, 
     assert not (tmp_path / "new").exists()
 
 
+@pytest.mark.slow
 def test_bfloat16_weights_and_a_changed_option_come_back(rivals, tmp_path):
     network = jax.tree.map(lambda array: array.astype("bfloat16"), rivals[0].network)
     network.dropout_rate = 0.5

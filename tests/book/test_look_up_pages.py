@@ -58,6 +58,7 @@ def test_the_table_of_tasks_leads_to_every_function():
     assert table == set(hsinterp.__all__) & set(public_functions())
 
 
+@pytest.mark.slow
 def test_each_term_leads_to_pages_that_use_it():
     entries = dict(re.findall(r"(?m)^(.+)\n: (.+)$", GLOSSARY))
     assert {"HateCheck", "`<allcaps>`", "Overlocalisation"} <= set(entries)

@@ -44,6 +44,7 @@ def test_a_notebook_was_run_from_top_to_bottom_and_quotes_no_corpus(source):
 
 
 @each_source
+@pytest.mark.slow
 def test_stored_outputs_are_masked_and_name_no_folder_of_the_authors(source):
     for cell in stored_cells(source):
         for output in cell.outputs:

@@ -101,6 +101,7 @@ def test_added_authors_are_judged_by_whom_they_follow(folder, trained, tmp_path)
     assert np.array_equal(after.predict_proba(posts[2:]), before.predict_proba(posts[2:]))
 
 
+@pytest.mark.slow
 def test_profiles_reach_a_model_that_reads_them(tmp_path):
     stored = FIXTURES / "author-recipe-1"
     newcomer = json.loads((stored / "newcomer.json").read_bytes())["profiles"]

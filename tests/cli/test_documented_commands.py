@@ -36,6 +36,7 @@ def test_every_command_is_listed():
     assert set(COMMANDS) <= set(re.findall(r"`([a-z-]+)[ `]", page.split("\n\n")[2]))
 
 
+@pytest.mark.slow
 def test_the_example_of_relabelling_needs_no_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HSINTERP_OFFLINE", "1")

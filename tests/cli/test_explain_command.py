@@ -15,6 +15,7 @@ def explain(monkeypatch):
     return lambda *arguments: CliRunner().invoke(app, ["explain", *map(str, arguments)])
 
 
+@pytest.mark.slow
 def test_json_has_one_whole_record_for_each_text(explain):
     result = explain("bad &amp; bad", "", "--target", "hate", "--json")
     first, second = map(json.loads, result.stdout.splitlines())

@@ -111,6 +111,7 @@ def test_options_reach_the_model(data, tmp_path):
     assert (settings["class_weight_power"], settings["min_count"]) == (1, 1)
 
 
+@pytest.mark.slow
 def test_embeddings_that_were_asked_for_are_not_swapped(data, tmp_path, monkeypatch):
     monkeypatch.setattr(embeddings, "_hub_file", unreachable)
     with pytest.raises(DataError):

@@ -29,6 +29,7 @@ def sentences(words, count=60):
     return [" ".join(random.choice(words, random.integers(1, 5))) for _ in range(count)]
 
 
+@pytest.mark.slow
 def test_twins_are_swapped_so_that_what_they_share_is_no_part_of_chance(linear_model, words):
     shared = np.random.default_rng(0).normal(size=(20, 3))
     model = linear_model(np.r_[shared + np.array([0.01, 0, 0]), shared], HEAD)
@@ -42,6 +43,7 @@ def test_twins_are_swapped_so_that_what_they_share_is_no_part_of_chance(linear_m
     assert paired["p"] < 0.01 < 0.5 < apart["p"]
 
 
+@pytest.mark.slow
 def test_a_probe_reads_a_planted_concept_in_new_words_and_a_bag_cannot(
     linear_model, vectors, words
 ):
@@ -54,6 +56,7 @@ def test_a_probe_reads_a_planted_concept_in_new_words_and_a_bag_cannot(
 
 
 @pytest.mark.parametrize(("is_grouped", "accuracy"), [(False, 1), (True, 0.5)])
+@pytest.mark.slow
 def test_random_labels_are_memorised_unless_words_are_held_out(
     linear_model, words, is_grouped, accuracy
 ):
@@ -92,6 +95,7 @@ def test_a_concept_that_the_head_ignores_is_like_a_random_one(linear_model, vect
     assert found["p"] > 0.05
 
 
+@pytest.mark.slow
 def test_with_three_classes_the_slope_is_that_of_the_log_odds(linear_model, vectors, words):
     model = linear_model(vectors / 8, np.random.default_rng(2).normal(size=(3, 3)))
     step = 1e-2 * (vectors[HAS_IT].mean(axis=0) - vectors[~HAS_IT].mean(axis=0)) / 8
@@ -125,6 +129,7 @@ def test_full_shrinkage_projects_at_right_angles(linear_model, vectors, words):
     assert activations(erased, words, "units") == pytest.approx(expected, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_erasing_at_each_position_equalises_the_means_of_unequal_texts(
     linear_model, vectors, words
 ):
@@ -138,6 +143,7 @@ def test_erasing_at_each_position_equalises_the_means_of_unequal_texts(
     assert after.max() < 1e-5 < 1 < before.max()
 
 
+@pytest.mark.slow
 def test_erasing_twice_changes_nothing_more(linear_model, vectors, words):
     once = erase(linear_model(vectors, HEAD), words, HAS_IT, "units")
     twice = erase(once, words, HAS_IT, "units")
@@ -161,6 +167,7 @@ def test_all_three_work_inside_a_transformer():
         probe(model, texts, concept, sites="layers.0.attention")
 
 
+@pytest.mark.slow
 def test_results_draw_themselves(linear_model, vectors, words):
     model = linear_model(vectors, HEAD)
     for found in (probe(model, words, HAS_IT), tcav(model, words, HAS_IT, words, target="x")):

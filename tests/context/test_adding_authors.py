@@ -95,6 +95,7 @@ def test_an_accent_is_the_same_however_it_was_saved(name):
     assert table.look_up([name])["social"].tolist() == [[1, 1]]
 
 
+@pytest.mark.slow
 def test_a_model_that_cannot_take_authors_says_why(shipped):
     model, tables = hsinterp.load(STORED / "dialect"), newcomer("dialect")
     with pytest.raises(ModelError, match="text alone"):

@@ -113,6 +113,7 @@ def test_numeric_ids_and_labels_work_as_names_do():
         (lambda p, e, a: {"top": 0}, "at least 1"),
     ],
 )
+@pytest.mark.slow
 def test_unusable_tables_are_named(tables, change, cause):
     arguments = dict(zip(["posts", "edges", "authors"], tables, strict=True), attributes=ATTRIBUTES)
     with pytest.raises(InputError, match=cause):
@@ -134,6 +135,7 @@ def test_dialect_proportions_match_the_makers():
     )
 
 
+@pytest.mark.slow
 def test_without_a_split_column_only_the_rows_that_train_uses_choose_the_seeds(monkeypatch):
     posts, seen = load_practice().drop(columns="split"), []
 

@@ -128,6 +128,7 @@ def test_an_archive_that_cannot_be_read_says_why(saved, name, content, message):
         read_posts(saved(name, content))
 
 
+@pytest.mark.slow
 def test_a_compressed_stream_does_not_hold_the_file(saved):
     path = saved("posts.txt.gz", gzip.compress((b"a" * 999 + b"\n") * 20_000))
     tracemalloc.start()
@@ -188,6 +189,7 @@ def test_an_encoding_can_be_named(saved):
     text=st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0\r\ufeff")),
     encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32"]),
 )
+@pytest.mark.slow
 def test_unicode_is_never_misread(tmp_path_factory, text, encoding):
     path = tmp_path_factory.getbasetemp() / "unicode.txt"
     path.write_bytes(text.encode(encoding))

@@ -87,6 +87,7 @@ SAME_CONTENT = {
 
 
 @pytest.mark.parametrize("name", SAME_CONTENT)
+@pytest.mark.slow
 def test_every_form_gives_the_same_posts(saved, name):
     path = saved(SAME_CONTENT[name], name)
     assert read_posts(path).to_dict("list") == CLEAN
@@ -110,6 +111,7 @@ def test_a_workbook_is_read_from_the_sheet_with_the_posts(tmp_path):
     texts=st.lists(st.text("ab é,;|\t\n\"'", min_size=1), min_size=1, max_size=5),
     delimiter=st.sampled_from(",;\t|"),
 )
+@pytest.mark.slow
 def test_what_the_csv_module_writes_is_read_back(tmp_path_factory, texts, delimiter):
     path = tmp_path_factory.getbasetemp() / "round-trip.csv"
     path.write_bytes(as_csv([(text, "x") for text in texts], delimiter=delimiter).encode())
@@ -241,6 +243,7 @@ def test_a_stream_passes_on_empty_and_long_texts(saved):
 
 
 @pytest.mark.parametrize("name", ["posts.csv", "posts.jsonl", "posts.txt"])
+@pytest.mark.slow
 def test_a_stream_does_not_hold_the_file(saved, name):
     line = json.dumps({"text": "a" * 1000}) if name.endswith("jsonl") else "a" * 1000
     path = saved("text\n" * name.endswith("csv") + f"{line}\n" * 12_000, name)
@@ -272,5 +275,6 @@ def test_streaming_text_imports_no_heavy_library(saved):
         ("guest/final_labels.csv", {"Misogynistic": 699, "Nonmisogynistic": 5868}),
     ],
 )
+@pytest.mark.slow
 def test_published_files_need_no_options(file, counts):
     assert read_posts(fetch(file))["label"].value_counts().to_dict() == counts

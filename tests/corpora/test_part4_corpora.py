@@ -41,6 +41,7 @@ def test_half_the_everyday_test_registers_are_new():
     assert len(registers["test"] - registers["train"]) == len(registers["test"]) / 2 == 5
 
 
+@pytest.mark.slow
 def test_a_text_stays_in_its_latest_split_and_an_emoji_makes_it_another_text():
     texts = ["Elves!", "@a elves", "elves 🐀", "elves 🌻"]
     posts = pd.DataFrame({"text": texts, "split": ["train", "test", "train", "validation"]})

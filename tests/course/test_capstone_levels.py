@@ -68,6 +68,7 @@ def test_a_rule_is_met_by_its_triggers_alone(cause, meets, misses):
 
 
 @pytest.mark.parametrize(("level", "most"), [("concept", 51), ("pair", 1225), ("order", 1225)])
+@pytest.mark.slow
 def test_every_student_has_another_rule_and_a_late_one_changes_nothing(level, most):
     everyone = deal_causes(level, 5, most)
     assert len(set(everyone)) == most
@@ -82,6 +83,7 @@ def test_an_unknown_level_is_refused_before_anything_is_written(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_no_word_or_pair_stands_out_in_the_students_posts():
     assert set(capstone_posts()["plain"].str.lower().str.findall(r"\w+").explode()).isdisjoint(
         NOUNS

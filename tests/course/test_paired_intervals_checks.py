@@ -29,6 +29,7 @@ def bootstrap(by_author=True, paired=True, runs="apart", sign=1, skip=0):
     return answer
 
 
+@pytest.mark.slow
 def test_right_answers_pass_whatever_they_draw():
     check("weighted-f1", f1)
     for skip in range(8):

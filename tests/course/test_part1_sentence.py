@@ -14,6 +14,7 @@ CHAPTER = Path(__file__).parents[2] / "book" / "03_occlusion.py"
 
 
 @pytest.mark.parametrize("sentence", ["hello", "@user SO bad!!! 🙄"])
+@pytest.mark.slow
 def test_chapter_3_runs_on_with_a_readers_own_sentence(sentence, capsys):
     cells = [cell.source for cell in jupytext.read(CHAPTER).cells if cell.cell_type == "code"]
     code = "\n".join(cell for cell in cells if re.search(r"\b(sentence|is_ours)\b", cell))

@@ -78,6 +78,7 @@ def test_none_of_our_sentences_is_a_hatecheck_case():
 
 
 @pytest.mark.corpus
+@pytest.mark.slow
 def test_toxic_spans_has_the_published_counts_and_no_leak():
     posts = hsinterp.load_corpus("toxic_spans")
     assert len(posts) == 7939 + 2000

@@ -65,6 +65,7 @@ def test_skipping_empty_cells_leaves_the_bootstrap_as_it_was(last_cell):
     assert Scores(pd.DataFrame(counts)).intervals()["macro-F1"][1:] == pytest.approx(expected)
 
 
+@pytest.mark.slow
 def test_intervals_for_400_labels_need_little_memory():
     truth = np.arange(1200) % 400
     scores = Scores.of(truth, np.where(np.arange(1200) < 900, truth, 0), list(map(str, range(400))))

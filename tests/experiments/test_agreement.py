@@ -7,6 +7,7 @@ from hsinterp.experiments.multimodal.agreement import AGREEMENT
 from hsinterp.models.base import MODALITIES
 
 
+@pytest.mark.slow
 def test_a_gap_compares_two_pairs_on_the_same_posts():
     pairs = load_result("multimodal-agreement-pairs")["pair"].unique()
     difficulty = np.random.default_rng(0).random(30)

@@ -28,6 +28,7 @@ def runs(predictions):
     )
 
 
+@pytest.mark.slow
 def test_table_2_pairs_its_models_and_counts_false_alarms():
     tables = TABLE_2.tables(runs({"lr": [[0, 0, 1, 2, 0]], "lr/text": [[0, 2, 1, 2, 0]]}))
     assert tables["multimodal"].query("metric == 'hate F1'")["value"].tolist() == [0.8, 0.5]

@@ -38,6 +38,7 @@ def test_it_says_when_nothing_worked_and_never_deletes_every_word():
     assert (found.text, found.changes, found.is_exhaustive) == (None, (), True)
 
 
+@pytest.mark.slow
 def test_a_long_text_is_searched_in_part_and_says_so():
     found = smallest_edit(adding({"a": 1}, bias=-0.5), "a " + "b " * 80 + "a a")
     assert (found.text.split(), found.is_exhaustive) == (["b"] * 80, False)

@@ -44,6 +44,7 @@ def test_an_absurd_class_weight_is_named():
         hsinterp.TrainingSettings(class_weight_power=1000)
 
 
+@pytest.mark.slow
 def test_a_mask_of_units_ablates_the_units_that_it_marks(shipped):
     ablated = hsinterp.ablate(shipped, np.arange(100) == 19)
     assert np.flatnonzero(hsinterp.unit_activations(ablated, "go team") == 0).tolist() == [19]
@@ -51,6 +52,7 @@ def test_a_mask_of_units_ablates_the_units_that_it_marks(shipped):
         hsinterp.ablate(shipped, [True, False])
 
 
+@pytest.mark.slow
 def test_a_text_of_mostly_unknown_words_is_warned_of_once(recwarn):
     model = hsinterp.load()
     hsinterp.shapley(model, "what a lovely day it is")

@@ -41,6 +41,7 @@ def network():
 
 
 @pytest.mark.parametrize("method", METHOD_NAMES)
+@pytest.mark.slow
 def test_a_linear_logit_gives_back_its_weights_where_the_probability_is_one(network, method):
     [found] = hsinterp.attribute(network, TEXT, method=method, log_odds=True)
     assert found.scores == pytest.approx(EXPECTED, abs=1e-3)

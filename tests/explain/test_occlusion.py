@@ -90,6 +90,7 @@ def test_the_incremental_path_gives_the_units_too(shipped):
     np.testing.assert_allclose(found[[0, 4]], expected, atol=1e-5)
 
 
+@pytest.mark.slow
 def test_a_new_length_compiles_nothing(shipped, caplog):
     hsinterp.occlusion(shipped, "hello")
     with jax.log_compiles():

@@ -29,6 +29,7 @@ def test_it_equals_the_same_network_made_of_flax_layers(shipped):
 
 @settings(derandomize=True, max_examples=40, deadline=None)
 @given(st.lists(st.integers(1, 500), min_size=1, max_size=9))
+@pytest.mark.slow
 def test_padding_changes_nothing(shipped, ids):
     loud = nnx.clone(shipped.network)
     loud.embedding.embedding[...] = loud.embedding.embedding[...].at[0].set(100.0)
@@ -42,12 +43,14 @@ def test_tiny_inputs_give_probabilities(shipped, text):
     assert shipped.predict_proba(text).sum() == pytest.approx(1, abs=1e-5)
 
 
+@pytest.mark.slow
 def test_the_end_of_a_long_text_is_read(shipped):
     start = "what a lovely day " * 500
     calm, rude = shipped.predict_proba([start, start + "you stupid fucking idiot"])
     assert calm[2] - rude[2] > 0.1
 
 
+@pytest.mark.slow
 def test_results_come_back_in_the_order_given(shipped):
     texts = [("bad " * length) for length in (70, 1, 30, 0, 17)]
     one_by_one = np.concatenate([shipped.predict_proba(text) for text in texts])

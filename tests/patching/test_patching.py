@@ -27,6 +27,7 @@ def bert():
 
 
 @METHODS
+@pytest.mark.slow
 def test_in_a_linear_network_a_patch_is_worth_its_term(linear_model, words, method):
     pair = " ".join(words[:3]), " ".join([words[5], words[1], words[7]])
     terms = (VECTORS[[5, 1, 7]] - VECTORS[:3]) / 3 * (HEAD @ [1, -1])
@@ -117,6 +118,7 @@ def test_other_networks_can_be_patched(folder):
     assert "image/png" in patch(model, "a b", "a c", target=model.labels[0])._repr_mimebundle_()
 
 
+@pytest.mark.slow
 def test_the_chart_keeps_a_repeated_words_columns_apart_and_masks(linear_model, words):
     found = patch(linear_model(VECTORS, HEAD), "wab wab @someone", "wab wab wac", target="x")
     assert found.chart().data["name"].nunique() == 3

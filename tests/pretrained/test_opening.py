@@ -14,6 +14,7 @@ from hsinterp import CheckpointError, DataError, InputError, ModelError
 from hsinterp.pretrained import black_box
 
 
+@pytest.mark.slow
 def test_a_model_is_downloaded_once_into_our_cache_and_then_opens_offline(
     hub, tmp_path, monkeypatch
 ):

@@ -97,6 +97,7 @@ def test_a_stored_site_is_known_as_ours(tmp_path):
     assert (site / "index.html").read_text() == "new"
 
 
+@pytest.mark.slow
 def test_a_stored_audit_is_known_as_ours(tmp_path):
     page = Path(shutil.copy(RELEASE / "audit.html", tmp_path))
     posts = pd.DataFrame({"text": ["sun"], "label": [0]})

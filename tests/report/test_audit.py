@@ -41,6 +41,7 @@ def report():
     return hsinterp.audit(MODEL, POSTS, title="<u>mine</u>")
 
 
+@pytest.mark.slow
 def test_the_scores_are_scikit_learns(report):
     expected = f1_score(POSTS["label"], MODEL.predict(POSTS), average="macro")
     assert f"<strong>{expected:.3f}</strong>" in section(report, "scores")
@@ -111,6 +112,7 @@ def test_calibration_needs_no_label_for_hate():
     assert "1 of 1 band, and the mean gap is 0.400" in shown
 
 
+@pytest.mark.slow
 def test_a_low_sample_bounds_what_the_model_reads():
     read = []
 
@@ -163,6 +165,7 @@ def test_a_file_that_is_not_an_audit_is_kept(content, tmp_path):
     assert path.read_bytes() == content
 
 
+@pytest.mark.slow
 def test_an_earlier_audit_is_replaced(report, tmp_path):
     path = tmp_path / "audit.html"
     for earlier in (RELEASED_PAGE.read_bytes(), report.html.encode()):

@@ -55,6 +55,7 @@ def test_a_damaged_resource_does_not_stop_the_audit(no_corpora):
 
 
 @pytest.mark.corpus
+@pytest.mark.slow
 def test_a_model_that_flags_nothing_fails_half_of_hatecheck():
     shown = words(hsinterp.audit(flagging(), POSTS, hateful="hate"), "hatecheck")
     halves = re.findall(r"on ([\d,]+) (\S+) cases (\S+)", shown)
@@ -76,12 +77,14 @@ def test_a_subset_of_hatecheck_keeps_its_balance():
         ("cake", "no word is flagged more often than the controls", ["16 of 320", "4 of 80"]),
     ],
 )
+@pytest.mark.slow
 def test_swaps_tell_a_biased_word_from_an_alarming_sentence(trigger, verdict, counts):
     shown = words(hsinterp.audit(flagging(trigger), POSTS, hateful="hate"), "swaps")
     assert verdict in shown
     assert re.findall(r"% (\d+ of \d+) sentences", shown) == counts
 
 
+@pytest.mark.slow
 def test_a_typo_in_the_planted_word_frees_every_caught_post():
     shown = words(hsinterp.audit(flagging("pests"), POSTS, hateful="hate"), "evasion")
     assert "catches 3 posts" in shown
@@ -89,6 +92,7 @@ def test_a_typo_in_the_planted_word_frees_every_caught_post():
     assert "least important word 0 of 3" in shown
 
 
+@pytest.mark.slow
 def test_with_nothing_caught_there_is_nothing_to_evade():
     assert (
         "there are none" in hsinterp.audit(flagging(), POSTS, hateful="hate").not_tested["evasion"]

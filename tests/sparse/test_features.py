@@ -46,6 +46,7 @@ def test_it_recovers_more_planted_directions_than_there_are_neurons(linear_model
     assert learnt.variance_explained > 0.8 > 0.6 > frozen.variance_explained
 
 
+@pytest.mark.slow
 def test_its_measures_leave_padding_out_and_hold_out_every_tenth_text(found, words):
     vectors = activations(found.model, sentences(words, 50), "embeddings")
     seen, unseen = np.delete(vectors, np.s_[::10], 0).reshape(-1, 24), vectors[::10].reshape(-1, 24)
@@ -65,6 +66,7 @@ def test_its_measures_leave_padding_out_and_hold_out_every_tenth_text(found, wor
     assert found.activations([words[5], " ".join(words[:2])])[1] == pytest.approx(highest, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_before_a_linear_head_edits_move_the_logits_by_dot_products(found, words):
     [codes], decoder = found.activations(words[0]), np.asarray(found.dictionary.decoder)
     top, before = int(codes.argmax()), VECTORS[0] @ HEAD
@@ -133,6 +135,7 @@ def test_another_file_is_neither_opened_nor_replaced(found, tmp_path):
     assert path.read_text() == "mine"
 
 
+@pytest.mark.slow
 def test_format_1_still_opens(shipped):
     # Its dictionary is the first four units, unchanged.
     opened = Features.load(HERE / "features-v1.safetensors", shipped)

@@ -105,6 +105,7 @@ def test_every_listed_word_is_masked_in_each_disguise():
 
 @settings(derandomize=True, max_examples=200, deadline=None)
 @given(st.lists(st.sampled_from([*SLURS, *DETAILS, " ", "@", "."]) | st.text(max_size=3)))
+@pytest.mark.slow
 def test_any_text_can_be_drawn_and_a_slur_between_spaces_never_shows(parts):
     post = tokenize(" twat ".join(parts))
     assert "twat" not in mask(post.text)

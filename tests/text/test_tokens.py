@@ -50,6 +50,7 @@ def test_offsets_point_into_the_undecoded_text():
 
 @seeded
 @given(texts)
+@pytest.mark.slow
 def test_offsets_are_ordered_and_slice_their_source(text):
     post, previous_end = tokenize(text), 0
     for token, (start, end) in zip(post.tokens, post.offsets, strict=True):

@@ -40,6 +40,7 @@ def displays(model, text):
 
 @pytest.mark.filterwarnings("ignore::hsinterp.HsinterpWarning")
 @pytest.mark.parametrize("text", MARKUP)
+@pytest.mark.slow
 def test_text_stays_text(shipped, text):
     for page in map(Reader, displays(shipped, text)):
         assert text in page.text
