@@ -1,7 +1,5 @@
 """Layers that several networks share. Each one ignores padding."""
 
-from collections.abc import Callable
-
 import jax
 import jax.numpy as jnp
 from flax import nnx
@@ -63,16 +61,13 @@ class GRU(nnx.Module):
         self.from_state = nnx.Linear(units, 3 * units, use_bias=False, rngs=rngs)
 
     def step(
-        self,
-        state: Float[Array, "*batch units"],
-        projected: Float[Array, "*batch gates"],
-        sigmoid: Callable[[Array], Array] = jax.nn.sigmoid,
+        self, state: Float[Array, "*batch units"], projected: Float[Array, "*batch gates"]
     ) -> Float[Array, "*batch units"]:
         """Advance one step, given that step's input after ``from_input``."""
         reset_input, update_input, new_input = jnp.split(projected, 3, axis=-1)
         reset_state, update_state, new_state = jnp.split(self.from_state(state), 3, axis=-1)
-        reset = sigmoid(reset_input + reset_state)
-        update = sigmoid(update_input + update_state)
+        reset = jax.nn.sigmoid(reset_input + reset_state)
+        update = jax.nn.sigmoid(update_input + update_state)
         return (1 - update) * jnp.tanh(new_input + reset * new_state) + update * state
 
     def __call__(

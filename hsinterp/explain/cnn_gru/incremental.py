@@ -6,7 +6,8 @@ the plain version, and a property test holds this one to it.
 
 Step ``s`` pools outputs ``4s`` to ``4s + 3``, and output ``p`` reads tokens ``p - 1`` to ``p + 2``.
 So the four tokens ``4s + 2`` to ``4s + 5``, a *group*, reach only steps ``s`` and ``s + 1``. The
-loops run to a length given at run time, so one compiled program serves every tweet.
+loops run to a length given at run time, so one compiled program serves every tweet. Posts are the
+last axis, because a block of 96 fills a processor's vectors exactly, and 100 units do not.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -21,13 +22,14 @@ from jaxtyping import Array, Float, Int
 
 from hsinterp.classifier import Classifier
 from hsinterp.models.cnn_gru import CNNGRU, FILTER_WIDTH, POOL_WIDTH
+from hsinterp.models.layers import GRU
 from hsinterp.runtime.devices import on_every_core, shard_rows, shardable
 from hsinterp.text.batches import PADDING_ID, pad
 from hsinterp.text.tokens import Post
 from hsinterp.text.vocabulary import UNKNOWN_ID
 
 _SMALLEST_CAPACITY = 96  # Tokens: room for a tweet.
-_POSTS_IN_A_BLOCK = 64  # Few enough that their variants stay in a core's own cache.
+_POSTS_IN_A_BLOCK = 96  # Few enough that their variants stay in a core's own cache.
 _NEAR = POOL_WIDTH + FILTER_WIDTH - 1  # The tokens that one step depends on.
 _FIRST_HIDDEN = FILTER_WIDTH - 1  # Where among them a group starts.
 # An empty step in front lets tokens 0 and 1 form a group like the others.
@@ -46,8 +48,8 @@ def applies_to(model: object) -> TypeGuard[Classifier]:
 class _Run(NamedTuple):
     """The GRU part-way through a text: its state, and each unit's maximum so far."""
 
-    state: Float[Array, "*variants posts units"]
-    peak: Float[Array, "*variants posts units"]
+    state: Float[Array, "units variants posts"]
+    peak: Float[Array, "units variants posts"]
 
 
 Tables = list[Float[Array, "words filters"]]
@@ -60,21 +62,45 @@ def _tap_tables(network: CNNGRU) -> Tables:
     return [embeddings @ kernel for kernel in network.convolution.kernel[...]]
 
 
-def _sigmoid(x: Array) -> Array:
-    return 0.5 + 0.5 * jnp.tanh(0.5 * x)  # The same function, which XLA computes sooner.
-
-
-def _step_input(
-    network: CNNGRU, tables: Tables, near: Int[Array, "tokens *variants posts"]
-) -> Float[Array, "*variants posts gates"]:
-    """The GRU's projected input at one step, from the seven tokens that it depends on."""
+def _pooled(
+    network: CNNGRU, tables: Tables, near: Int[Array, "tokens variants posts"]
+) -> Float[Array, "variants posts filters"]:
+    """The GRU's input at one step, from the seven tokens that it depends on."""
     pooled = jnp.zeros(())  # Starting from zero is the ReLU.
     for at in range(POOL_WIDTH):
         output = network.convolution.bias[...]
         for table, ids in zip(tables, near[at:], strict=False):
             output += table.at[ids].get(mode="promise_in_bounds", wrap_negative_indices=False)
         pooled = jnp.maximum(pooled, output * (near[at + 1, ..., None] != PADDING_ID))
-    return network.gru.from_input(pooled)
+    return pooled
+
+
+def _sigmoid(x: Array) -> Array:
+    return 0.5 + 0.5 * jnp.tanh(0.5 * x)  # The same function, which XLA computes sooner.
+
+
+class _TransposedGRU:
+    """The arithmetic of ``GRU.step``, with the units first."""
+
+    def __init__(self, gru: GRU) -> None:
+        self._from_input = gru.from_input.kernel[...].T
+        self._from_state = gru.from_state.kernel[...].T
+        self._bias = jnp.asarray(gru.from_input.bias)[:, None, None]
+
+    def project(
+        self, inputs: Float[Array, "variants posts filters"]
+    ) -> Float[Array, "gates variants posts"]:
+        # As two matrices, or XLA would transpose the inputs while it looks them up, and slowly.
+        flat = jnp.inner(self._from_input, inputs.reshape(-1, inputs.shape[-1]))
+        return flat.reshape(-1, *inputs.shape[:2])
+
+    def advance(self, run: _Run, projected: Array, is_real: Array) -> _Run:
+        recurrent = jnp.tensordot(self._from_state, run.state, 1)
+        reset_input, update_input, new_input = jnp.split(projected + self._bias, 3)
+        reset_state, update_state, new_state = jnp.split(recurrent, 3)
+        reset, update = _sigmoid(reset_input + reset_state), _sigmoid(update_input + update_state)
+        state = (1 - update) * jnp.tanh(new_input + reset * new_state) + update * run.state
+        return _Run(state, jnp.where(is_real, jnp.maximum(run.peak, state), run.peak))
 
 
 @partial(jax.jit, static_argnames="read")
@@ -88,56 +114,58 @@ def _occlude_block(
     """What ``read`` makes of the units of each whole post, and then with each token hidden."""
     posts, capacity = ids.shape
     tokens = jnp.pad(ids.T, ((_MARGIN, 3 * POOL_WIDTH), (0, 0)))
-    is_step = tokens[1::POOL_WIDTH, :, None] != PADDING_ID
+    is_step = tokens[1::POOL_WIDTH] != PADDING_ID
     steps, groups = 1 + (longest + 3) // POOL_WIDTH, (longest + 5) // POOL_WIDTH
-    gru, units = network.gru, network.gru.from_state.in_features
+    gru, units = _TransposedGRU(network.gru), network.gru.from_state.in_features
 
     def near(step: Array) -> Array:
-        return jax.lax.dynamic_slice_in_dim(tokens, step * POOL_WIDTH, _NEAR)
+        return jax.lax.dynamic_slice_in_dim(tokens, step * POOL_WIDTH, _NEAR)[:, None]
 
     def project(step: Array, inputs: Array) -> Array:
-        return inputs.at[step].set(_step_input(network, tables, near(step)))
+        return inputs.at[step].set(gru.project(_pooled(network, tables, near(step))))
 
     def with_each_hidden(step: Array, first_hidden: int) -> Array:
         is_hidden = jnp.arange(_NEAR)[:, None] == first_hidden + jnp.arange(POOL_WIDTH)
-        ids = near(step)[:, None]
+        ids = near(step)
         ids = jnp.where(is_hidden[..., None] & (ids != PADDING_ID), UNKNOWN_ID, ids)
-        return _step_input(network, tables, ids)
-
-    def advance(run: _Run, projected: Array, is_real: Array) -> _Run:
-        state = gru.step(run.state, projected, _sigmoid)
-        return _Run(state, jnp.where(is_real, jnp.maximum(run.peak, state), run.peak))
+        return gru.project(_pooled(network, tables, ids))
 
     def resume(run: _Run, start: Array, stop: Array) -> _Run:
         """Go on with the whole text's inputs."""
 
         # Each input is fetched a turn early: XLA does not vectorise a GRU step that also slices.
         def turn(step: Array, carried: tuple[_Run, Array, Array]) -> tuple[_Run, Array, Array]:
-            return advance(*carried), inputs[step + 1], is_step[step + 1]
+            return gru.advance(*carried), inputs[step + 1], is_step[step + 1]
 
         return jax.lax.fori_loop(start, stop, turn, (run, inputs[start], is_step[start]))[0]
 
     def occlude_group(step: Array, carried: tuple[_Run, Array]) -> tuple[_Run, Array]:
         shared, outputs = carried
 
+        def begin(run: _Run) -> _Run:
+            return gru.advance(run, with_each_hidden(step, _FIRST_HIDDEN), is_step[step])
+
         def finish(run: _Run) -> _Run:
             second = with_each_hidden(step + 1, _FIRST_HIDDEN - POOL_WIDTH)
-            return resume(advance(run, second, is_step[step + 1]), step + 2, steps)
+            return resume(gru.advance(run, second, is_step[step + 1]), step + 2, steps)
 
-        run = advance(shared, with_each_hidden(step, _FIRST_HIDDEN), is_step[step])
-        run = run._replace(state=run.state * is_step[step])
+        def copy(run: _Run) -> _Run:
+            return jax.tree.map(lambda each: each.repeat(POOL_WIDTH, axis=1), run)
+
+        run = jax.lax.cond(step > 0, begin, copy, shared)
         run = jax.lax.cond(step + 1 < steps, finish, lambda run: run, run)
         shared = resume(shared, jnp.maximum(step, 1), step + 1)
-        return shared, outputs.at[step].set(read(network, run.peak))
+        return shared, outputs.at[step].set(read(network, jnp.moveaxis(run.peak, 0, -1)))
 
     slots = capacity // POOL_WIDTH + 1
-    inputs = jax.lax.fori_loop(1, steps, project, jnp.zeros((slots, posts, 3 * units)))
-    start = _Run(jnp.zeros((posts, units)), jnp.full((posts, units), -1.0))  # States exceed -1.
-    outputs = jnp.zeros((slots, POOL_WIDTH, *read(network, start.peak).shape))
+    inputs = jax.lax.fori_loop(1, steps, project, jnp.zeros((slots, 3 * units, 1, posts)))
+    zeros = jnp.zeros((units, 1, posts))
+    start = _Run(zeros, zeros - 1)  # States exceed -1.
+    outputs = jnp.zeros((slots, POOL_WIDTH, *read(network, zeros[:, 0].T).shape))
     shared, outputs = jax.lax.fori_loop(0, groups, occlude_group, (start, outputs))
     shared = resume(shared, groups, steps)  # A text may end in a step that no group starts in.
 
-    whole = read(network, shared.peak * is_step[1])[:, None]
+    whole = read(network, (shared.peak[:, 0] * is_step[1]).T)[:, None]
     occluded = outputs.reshape(slots * POOL_WIDTH, posts, -1)[2:-2].swapaxes(0, 1)
     occluded = jnp.where((ids == UNKNOWN_ID)[..., None], whole, occluded)
     return jnp.concatenate([whole, occluded], axis=1)
