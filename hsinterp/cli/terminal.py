@@ -17,7 +17,8 @@ def show(result: object) -> None:
 
 def note(remark: object) -> None:
     """Print progress or a warning, apart from the results."""
-    print(for_terminal(str(remark)), file=sys.stderr, flush=True)
+    erase_bars = "\r\x1b[J" if sys.stderr.isatty() else ""  # They redraw themselves below.
+    print(erase_bars + for_terminal(str(remark)), file=sys.stderr, flush=True)
 
 
 def shown_label(label: object) -> str:

@@ -4,7 +4,8 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from functools import cached_property, partial
+from typing import Any, TypeVar
 
 from tqdm import tqdm
 
@@ -12,7 +13,7 @@ from hsinterp.errors import HsinterpError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-_MANY_BATCHES = 64  # Some seconds of a transformer's work.
+_LONG_WAIT = 2.0  # Seconds.
 
 
 def chunks(
@@ -39,7 +40,8 @@ def map_ahead(prepare: Callable[[Item], Result], items: Iterable[Item]) -> Itera
             for item in items:
                 waiting.append(thread.submit(prepare, item))
                 if len(waiting) > 1:
-                    yield waiting.pop(0).result()
+                    yield waiting[0].result()
+                    del waiting[0]  # Only now, so that nothing is yielded after a failure.
         except HsinterpError:  # What came before a bad item is not lost.
             yield from (each.result() for each in waiting)
             raise
@@ -56,10 +58,11 @@ class _CellLine:
 
     encoding = "utf-8"
 
-    def __init__(self) -> None:
+    @cached_property
+    def _line(self) -> Any:
         from IPython.display import display
 
-        self._line = display({"text/plain": ""}, raw=True, display_id=True)
+        return display({"text/plain": ""}, raw=True, display_id=True)
 
     def write(self, text: str) -> None:
         if text:
@@ -69,14 +72,17 @@ class _CellLine:
         pass
 
 
-def progress(items: Iterable[Item], description: str, total: int | None = None) -> Iterable[Item]:
-    """Show a progress bar, with the time left, if anyone is watching."""
+def progress(
+    items: Iterable[Item], description: str, total: int | None = None, delay: float = 0
+) -> Iterable[Item]:
+    """Show a progress bar, with the time left, if anyone is watching after ``delay`` seconds."""
+    bar = partial(tqdm, items, description, total, leave=False, delay=delay)
     if is_watched() and type(sys.stderr).__module__.startswith("ipykernel"):
         # JupyterLab draws standard error in red, and would keep the empty box.
-        return tqdm(items, description, total, leave=False, file=_CellLine(), position=0)
-    return tqdm(items, description, total, disable=not is_watched(), leave=False)
+        return bar(file=_CellLine(), position=0)
+    return bar(disable=not is_watched())
 
 
 def progress_if_long(batches: Sequence[Item]) -> Iterable[Item]:
-    """Show a transformer's progress through its batches, unless they are too few to wait for."""
-    return progress(batches, "Running the model") if len(batches) >= _MANY_BATCHES else batches
+    """Show a transformer's progress through its batches, once there has been a wait."""
+    return progress(batches, "Running the model", delay=_LONG_WAIT)

@@ -11,8 +11,8 @@ from hsinterp import InputError
 from hsinterp.runtime.streams import map_ahead
 
 CELL = """
-from hsinterp.runtime.streams import progress
-print(sum(progress(range(4), "Training")))
+from hsinterp.runtime.streams import progress, progress_if_long
+print(sum(progress(progress_if_long(range(4)), "Training")))
 """
 
 
@@ -42,4 +42,16 @@ def test_what_came_before_a_bad_item_is_not_lost():
     results = map_ahead(str, items())
     assert (next(results), next(results)) == ("1", "2")
     with pytest.raises(InputError, match="Row 3"):
+        next(results)
+
+
+def test_nothing_comes_after_an_item_that_could_not_be_prepared():
+    def prepare(item):
+        if item == 1:
+            raise InputError("Item 1 is bad.")
+        return item
+
+    results = map_ahead(prepare, range(5))
+    assert next(results) == 0
+    with pytest.raises(InputError, match="Item 1"):
         next(results)

@@ -1,5 +1,7 @@
 """Laying texts end to end."""
 
+from itertools import count
+
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -29,7 +31,7 @@ def test_a_file_of_short_texts_takes_one_shape_and_little_padding():
 
 def test_only_a_long_run_shows_progress(monkeypatch, capsys):
     monkeypatch.setattr(streams, "is_watched", lambda: True)
-    list(packs([16] * 20))
-    assert not capsys.readouterr().err
-    list(packs([16] * 5000))
-    assert "Running the model" in capsys.readouterr().err
+    for seconds_a_pack, is_shown in [(0.001, False), (3, True)]:
+        monkeypatch.setattr("tqdm.std.time", count(step=seconds_a_pack).__next__)
+        list(packs([16] * 20))
+        assert ("Running the model" in capsys.readouterr().err) == is_shown
