@@ -391,16 +391,15 @@ cnn_gru_diagram(longer.tokens, hidden=at, title=title)
 # %% [markdown]
 # One token feeds four convolution outputs, however long the tweet is. They fall in at most two
 # pooled steps. The GRU's state before those steps is untouched, and so are its inputs after them.
-# So the package runs the whole tweet once and keeps everything. For each token it then corrects
-# four outputs, by subtracting what the word added and adding what `<unk>` would, and resumes the
-# GRU from the first changed step.
+# So the package runs the whole tweet once and keeps everything. For each token it then computes
+# those two steps afresh, with `<unk>` in the word's place, and resumes the GRU from the first.
 #
 # The result is the same, up to rounding, and a test holds it to the plain version. It is why this
 # chapter could explain thousands of tweets in a moment (the [performance
 # page](reference/performance.md) has the figures). The trick belongs to the architecture. In a
-# transformer like BERT ([chapter 13](13_your_own.ipynb)) every token reaches every vector after one
-# layer, which leaves almost nothing to reuse. A *causal* transformer reads from left to right, and
-# can keep all that comes before the hidden token.
+# transformer like BERT ([chapter 14](14_better_model.ipynb)) every token reaches every vector after
+# one layer, which leaves almost nothing to reuse. A *causal* transformer reads from left to right,
+# and can keep all that comes before the hidden token.
 
 # %% [markdown]
 # ## Exercises

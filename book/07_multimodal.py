@@ -286,10 +286,10 @@ views.prose(f"""
 """)
 
 # %% [markdown]
-# Last, one training is one roll of the dice. The networks are now trained with three seeds in each
-# fold, and the intervals resample the seeds as well as the authors (Sellam et al. 2022). We also
-# add what the paper could not have: the same pooling and fusion on top of MiniLM itself, whose
-# weights stay frozen.
+# Last, one training is one roll of the dice. The networks that read text are now trained with
+# three seeds in each fold, and the intervals resample the seeds as well as the authors (Sellam et
+# al. 2022). We also add what the paper could not have: the same pooling and fusion on top of MiniLM
+# itself, whose weights stay frozen.
 
 # %% tags=["hide-input"]
 fair = reader("multimodal-fair")
@@ -301,7 +301,7 @@ scores = {
     for trial, find, where in [("quick", quick, {"corpus": "guest"}), ("fair", fair, {})]
     if trial == "fair" or not name.startswith("minilm")
 }
-estimates_chart(scores, "Guest: a fair trial closes the gap for all but the CNNs", "Hate F1", ".2f")
+estimates_chart(scores, "Guest: in a fair trial, only the plain CNNs stay behind", "Hate F1", ".2f")
 
 # %%
 lead, pretrained = fair(FULL, "lr"), fair("minilm-ff", "lr")
@@ -396,6 +396,8 @@ assert net.low < 0 < net.value < real.value
 assert fair(FULL, TEXT, posts="never validated").low < 0
 for_cnn = fair("cnn-char-ff", "cnn-char")
 assert for_cnn.value < 0 < for_cnn.high
+for_minilm = fair("minilm-ff", "minilm")
+assert fair("minilm-ff", "minilm", posts="never validated").low < 0 < for_minilm.low
 views.prose(f"""
     On code words, context adds {coded.value:.2f}, and shuffling takes nearly all of that away. So
     the network finds the signal where there is one.
@@ -404,8 +406,9 @@ views.prose(f"""
     {TABLE_2["hate F1"][FULL] - TABLE_2["hate F1"][TEXT]:.2f}, and the interval just clears zero.
     Had we stopped there, we would have claimed a replication. But against the same network with
     shuffled authors the gain is {net:+.3f}, and on the untouched half it is as doubtful.
-    For the CNN it is {for_cnn:+.2f}. Context may help a little, and these posts are too few to
-    show it.
+    For the CNN it is {for_cnn:+.2f}. The best evidence is MiniLM's gain, {for_minilm:+.3f}, but we
+    gave it no shuffled control, and on the untouched half it too could be nothing. Context may help
+    a little, and these posts are too few to show it.
 """)
 
 # %%
@@ -414,8 +417,9 @@ alone, social_alone = fair("context-only"), fair("context-only/social")
 assert abs(alone.value - social_alone.value) < 0.02
 assert everything < social_alone.low
 views.prose(f"""
-    A second control never sees the post. From the author alone it scores {alone.value:.2f}, where
-    flagging everything scores {everything:.2f}. Chapter 6 showed that the dialect vector
+    A second control, trained with one seed, never sees the post. From the author alone it scores
+    {alone.value:.2f}, where flagging everything scores {everything:.2f}. Chapter 6 showed that the
+    dialect vector
     [reads the post](06_authors.ipynb#a-vector-made-from-posts-reads-the-post), but that is not the
     cause: the social vector by itself does as well, at {social_alone.value:.2f}. Where you post and
     whom you answer says a good deal, and that should worry us.

@@ -314,7 +314,8 @@ views.prose(f"""
     Now choose *Everyday texts flagged*. `minilm` flags {alarms["everyday"][teacher]:.1%} of our
     everyday sentences, but those are tidy and easy: even Part I's model calls only
     {alarms["everyday"]["cnn-gru", "davidson"]:.1%} of them hate. On the harmless comments of ETHOS
-    it flags {alarms["ETHOS"][teacher]:.0%}, and on those of EDOS {alarms["EDOS"][teacher]:.0%}.
+    `minilm` flags {alarms["ETHOS"][teacher]:.0%}, and on those of EDOS
+    {alarms["EDOS"][teacher]:.0%}.
 """)
 
 # %% [markdown]
