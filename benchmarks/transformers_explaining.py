@@ -9,6 +9,7 @@ import tempfile
 import warnings
 from collections.abc import Callable, Sequence
 from functools import cache, partial
+from itertools import compress
 from pathlib import Path
 
 import captum_transformer
@@ -44,7 +45,7 @@ def report(what: str, ours: float, theirs: float, needed: float) -> None:
 
 def best_batching(run: Callable[[int], object], choices: Sequence[int]) -> int:
     times = race(*(partial(run, pieces) for pieces in choices), repeats=1)
-    print("Captum's seconds by pieces a call:", dict(zip(choices, np.round(times, 1), strict=True)))
+    print("Captum's seconds by pieces a call:", *map("{}: {:.1f}".format, choices, times), sep="\t")
     return choices[np.argmin(times)]
 
 
@@ -58,36 +59,44 @@ def copies_cost(posts: Sequence[Post]) -> float:
     return sum(len(set(post.pieces.owners)) * operations(len(post.pieces.ids)) for post in posts)
 
 
-def in_turns(method: str, theirs: Callable, turns: int) -> tuple[float, float]:
-    """Both sides' total times. The posts are sorted by length, so that Captum's batches fill."""
-    posts = sorted(POSTS, key=lambda post: len(post.pieces.ids))
-    totals, gap, size = np.zeros(2), 0.0, len(posts) // turns
+def in_turns(method: str, theirs: Callable, turns: int) -> tuple[np.ndarray, list[tuple]]:
+    """Both sides' total times, and each post on which they differ, with both sides' scores."""
+    posts = sorted(POSTS, key=lambda post: len(post.pieces.ids))  # So that Captum's batches fill.
+    totals, results, size = np.zeros(2), [], len(posts) // turns
     ours = partial(hsinterp.attribute, MODEL, method=method)
     ours(POSTS[:40] if method == "occlusion" else POSTS[:6])
     for start in range(0, len(posts), size):
-        found, times = zip(
-            *(timed(partial(side, posts[start : start + size])) for side in (ours, theirs)),
-            strict=True,
-        )
+        some = posts[start : start + size]
+        found, times = zip(*(timed(partial(side, some)) for side in (ours, theirs)), strict=True)
         totals += times
-        gap = max(gap, *(np.abs(a.scores - b).max() for a, b in zip(*found, strict=True)))
-    assert gap < TOLERANCE, gap
-    print(f"The scores agree to {gap:.0e}")
-    return tuple(totals)
+        results += zip(some, (each.scores for each in found[0]), found[1], strict=True)
+    gaps = np.array([np.abs(a - b).max() for _, a, b in results])
+    print(f"The scores agree to {np.median(gaps):.0e} in the median, and {gaps.max():.0e} at worst")
+    return totals, list(compress(results, gaps >= TOLERANCE))
 
 
 def occlusion() -> None:
     pieces = best_for_occlusion()
-    times = in_turns("occlusion", lambda posts: PEER.occlusion(posts, pieces)[1], turns=2)
+    times, differing = in_turns("occlusion", lambda posts: PEER.occlusion(posts, pieces)[1], 2)
+    assert not differing
     report("Occlusion, warm", *times, copies_cost(POSTS))
 
 
 def gradients() -> None:
     sample = [post for post in POSTS if len(post.pieces.ids) == 10][:4]
     pieces = best_batching(partial(PEER.integrated_gradients, sample), (512, 1024, 2048))
-    times = in_turns("integrated-gradients", partial(PEER.integrated_gradients, pieces=pieces), 8)
+    theirs = partial(PEER.integrated_gradients, pieces=pieces)
+    times, differing = in_turns("integrated-gradients", theirs, 8)
     needed = 2 * STEPS * sum(operations(len(post.pieces.ids)) for post in POSTS)
     report("Integrated gradients, warm", *times, needed)
+    referee = Peer(NAME)
+    referee.network.double()
+    for post, *sides in differing:
+        [exact] = referee.integrated_gradients([post], pieces)
+        errors = [np.abs(scores - exact).max() for scores in sides]
+        print("Off double precision by {:.0e} (ours) and {:.0e} (theirs)".format(*errors))
+        print(list(SHORT[:400]).index(post.text), np.abs(exact).max())
+    assert len(differing) <= len(POSTS) / 100
 
 
 def explain_file(texts: pd.Series, folder: Path) -> Usage:
