@@ -8,6 +8,7 @@ piece, the last layer updates no other.
 
 from collections.abc import Iterator
 from copy import copy
+from functools import partial
 from typing import Any, TypeGuard
 
 import jax
@@ -21,22 +22,14 @@ from hsinterp.models.transformer import ACTIVATIONS, Layer, Stream, Transformer
 from hsinterp.text.packing import Pack
 
 
-@jax.custom_jvp
-def _gelu(x: Array) -> Array:
-    return ACTIVATIONS["gelu"](x)
-
-
-@_gelu.defjvp
-def _gelu_slope(primals: tuple[Array], tangents: tuple[Array]) -> tuple[Array, Array]:
-    """JAX's own rule keeps three arrays of the MLP's size for the backward pass, and this one."""
-    (x,), (tangent,) = primals, tangents
-    share = 0.5 * (1 + jax.lax.erf(x * 0.5**0.5))
-    return x * share, tangent * (share + x * jnp.exp(-0.5 * x * x) * (2 * jnp.pi) ** -0.5)
-
-
 def can_pack(network: Any) -> TypeGuard[Transformer]:
     """Whether this is exactly the network whose arithmetic is repeated here, unedited."""
-    return type(network) is Transformer and {*map(type, network.layers)} == {Layer}
+    return type(network) is Transformer and all(
+        type(layer) is Layer
+        and type(layer.expand) is Linear
+        and type(layer.attention_norm) is type(layer.mlp_norm) is nnx.LayerNorm
+        for layer in network.layers
+    )
 
 
 class Packed:
@@ -98,21 +91,53 @@ def _enter(ends: Transformer, embeddings: Stream, pack: Pack) -> Stream:
     return ends.embedding_norm(embeddings + ends.positions(jnp.asarray(pack.positions)))
 
 
+def _standardise_and_keep(x: Array, epsilon: float) -> tuple[Array, tuple[Array, Array]]:
+    centred = x - x.mean(axis=-1, keepdims=True)
+    scale = jax.lax.rsqrt(jnp.square(centred).mean(axis=-1, keepdims=True) + epsilon)
+    return centred * scale, (centred * scale, scale)
+
+
+def _standardise_slope(_epsilon: float, kept: tuple[Array, Array], g: Array) -> tuple[Array]:
+    """JAX's own rule keeps two arrays of the stream's size, and makes more passes over them."""
+    y, scale = kept
+    return (scale * (g - g.mean(axis=-1, keepdims=True) - y * (g * y).mean(-1, keepdims=True)),)
+
+
+@partial(jax.custom_vjp, nondiff_argnums=(1,))
+def _standardise(x: Array, epsilon: float) -> Array:
+    return _standardise_and_keep(x, epsilon)[0]
+
+
+_standardise.defvjp(_standardise_and_keep, _standardise_slope)
+
+
+def _normalised(norm: Any, x: Array) -> Array:
+    return _standardise(x, norm.epsilon) * norm.scale[...] + norm.bias[...]
+
+
 def _update(
     layer: Layer,
     asking: Float[Array, "rows queries size"],
     stream: Stream,
     may_read: Bool[ArrayLike, "rows queries pieces"],
 ) -> Float[Array, "rows queries size"]:
-    queries, keys, values = (
+    by_head = [
         project(inputs).reshape(*inputs.shape[:2], layer.heads, -1).swapaxes(1, 2)
         for project, inputs in [(layer.query, asking), (layer.key, stream), (layer.value, stream)]
-    )
-    scores = queries * keys.shape[-1] ** -0.5 @ keys.swapaxes(2, 3)
+    ]
+    # Without the barrier, XLA transposes each of them again for the backward pass.
+    queries, keys, values = jax.lax.optimization_barrier(by_head)
+    scores = queries @ keys.swapaxes(2, 3) * keys.shape[-1] ** -0.5
     gathered = jax.nn.softmax(scores + jnp.where(may_read, 0, -1e9)[:, None]) @ values
-    asking = layer.attention_norm(asking + layer.mix(gathered.swapaxes(1, 2).reshape(asking.shape)))
-    units = (ACTIVATIONS | {"gelu": _gelu})[layer.activation](layer.expand(asking))
-    return layer.mlp_norm(asking + layer.contract(units))
+    mixed = layer.mix(gathered.swapaxes(1, 2).reshape(asking.shape))
+    asking = _normalised(layer.attention_norm, asking + mixed)
+
+    @partial(jax.checkpoint, prevent_cse=False)  # Computing it again is quicker than storing it.
+    def activate(products: Array) -> Array:
+        return ACTIVATIONS[layer.activation](products + layer.expand.bias[...])
+
+    units = activate(asking @ layer.expand.kernel[...])
+    return _normalised(layer.mlp_norm, asking + layer.contract(units))
 
 
 @jax.jit

@@ -105,6 +105,17 @@ def test_a_weight_changed_in_place_is_used_and_the_adapters_are_left_alone():
     assert np.abs(model.predict_proba("good day") - before).max() > 1e-3
 
 
+@pytest.mark.parametrize("part", ["expand", "attention_norm", "mlp_norm", "contract"])
+def test_a_part_that_a_reader_swaps_in_is_used(part):
+    model = hsinterp.load(FIXTURES / "bert")
+    before, layer = model.predict_proba("good day"), model.network.layers[0]
+    setattr(layer, part, nnx.Sequential(getattr(layer, part), jax.numpy.negative))
+    plain = hsinterp.intervene(model, {"logits": lambda logits: logits})
+    after = model.predict_proba("good day")
+    assert np.abs(after - before).max() > 1e-4
+    np.testing.assert_allclose(after, plain.predict_proba("good day"), atol=1e-5)
+
+
 def test_a_sentence_of_a_new_length_compiles_nothing(caplog):
     model = quick_and_plain("first piece")[0]
     hsinterp.occlusion(model, "day")
