@@ -63,7 +63,7 @@ class Peer:
     def _wholes(self, posts: Sequence[Post], pieces: int) -> torch.Tensor:
         wholes = torch.empty(len(posts), self.network.config.num_labels)
         for rows, ids, _, _ in self._batches(posts, lambda _: 1, pieces):
-            wholes[rows] = self.probabilities(ids)
+            wholes[rows] = self.probabilities(ids).float()
         return wholes
 
     @torch.inference_mode()

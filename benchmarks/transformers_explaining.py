@@ -61,15 +61,18 @@ def copies_cost(posts: Sequence[Post]) -> float:
 
 def in_turns(method: str, theirs: Callable, turns: int) -> tuple[np.ndarray, list[tuple]]:
     """Both sides' total times, and each post on which they differ, with both sides' scores."""
-    posts = sorted(POSTS, key=lambda post: len(post.pieces.ids))  # So that Captum's batches fill.
-    totals, results, size = np.zeros(2), [], len(posts) // turns
     ours = partial(hsinterp.attribute, MODEL, method=method)
     ours(POSTS[:40] if method == "occlusion" else POSTS[:6])
-    for start in range(0, len(posts), size):
-        some = posts[start : start + size]
-        found, times = zip(*(timed(partial(side, some)) for side in (ours, theirs)), strict=True)
-        totals += times
-        results += zip(some, (each.scores for each in found[0]), found[1], strict=True)
+    # We get the posts as they come. Captum gets them by length, so that its batches fill.
+    orders = np.arange(len(POSTS)), np.argsort([len(post.pieces.ids) for post in POSTS])
+    totals, found = np.zeros(2), ({}, {})
+    for turn in range(turns):
+        for side, explain in enumerate((ours, theirs)):
+            rows = np.array_split(orders[side], turns)[turn]
+            scores, time = timed(partial(explain, [POSTS[row] for row in rows]))
+            found[side].update(zip(rows, scores, strict=True))
+            totals[side] += time
+    results = [(post, found[0][row].scores, found[1][row]) for row, post in enumerate(POSTS)]
     gaps = np.array([np.abs(a - b).max() for _, a, b in results])
     print(f"The scores agree to {np.median(gaps):.0e} in the median, and {gaps.max():.0e} at worst")
     return totals, list(compress(results, gaps >= TOLERANCE))
@@ -94,8 +97,8 @@ def gradients() -> None:
     for post, *sides in differing:
         [exact] = referee.integrated_gradients([post], pieces)
         errors = [np.abs(scores - exact).max() for scores in sides]
-        print("Off double precision by {:.0e} (ours) and {:.0e} (theirs)".format(*errors))
-        print(list(SHORT[:400]).index(post.text), np.abs(exact).max())
+        print(f"A text whose largest score is {np.abs(exact).max():.1g}", end=" ")
+        print("is off double precision by {:.0e} (ours) and {:.0e} (theirs)".format(*errors))
     assert len(differing) <= len(POSTS) / 100
 
 
