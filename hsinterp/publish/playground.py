@@ -98,8 +98,10 @@ def add_scripts(app: Sphinx, page: str, template: str, context: Any, doctree: An
     if 'class="hs-playground"' not in context.get("body", ""):
         return
     # A script, because a page opened from file:// may not fetch anything else.
-    model = f"const playgroundModel = {json.dumps(export(), separators=(',', ':'))};\n"
-    write_atomically(Path(app.outdir, "_static", "playground", "model.js"), model)
+    path = Path(app.outdir, "_static", "playground", "model.js")
+    if not path.exists():  # Sphinx writes one page before it forks, and JAX cannot run in both.
+        model = json.dumps(export(), separators=(",", ":"))
+        write_atomically(path, f"const playgroundModel = {model};\n")
     app.add_css_file("playground/page.css")
     for script in _SCRIPTS:
         app.add_js_file(f"playground/{script}", loading_method="defer")

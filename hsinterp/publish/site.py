@@ -54,6 +54,12 @@ def _quiet_interruption() -> Iterator[None]:
         signal.signal(signal.SIGINT, handler)
 
 
+def _workers() -> int:
+    """Sphinx forks its workers, and a library whose threads have started hangs in a fork."""
+    may_have_threads = {"jax", "vl_convert"} & sys.modules.keys()
+    return joblib.cpu_count() if sys.platform == "linux" and not may_have_threads else 1
+
+
 def _run_sphinx(staged: Path, built: Path, addresses: Addresses, *, strict: bool) -> None:
     print("Building the pages", file=sys.stderr)
     with _quiet_interruption():
@@ -68,7 +74,7 @@ def _run_sphinx(staged: Path, built: Path, addresses: Addresses, *, strict: bool
                 "hsinterp_package_url": addresses.package,
                 "hsinterp_notebooks_url": addresses.notebooks,
             },
-            jobs=joblib.cpu_count() if sys.platform == "linux" else 1,  # Sphinx forks.
+            jobs=_workers(),
             quiet=True,
             warningiserror=strict,
             keep_going=True,

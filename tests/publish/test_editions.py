@@ -9,6 +9,7 @@ import pytest
 from bs4 import BeautifulSoup
 from pypdf import PdfReader
 
+import hsinterp
 from hsinterp import InputError
 from hsinterp.publish.chromium import print_page
 from hsinterp.publish.downloads import Addresses
@@ -126,6 +127,15 @@ def test_the_pages_are_built_again_only_after_a_change(root, site, tmp_path, cap
     assert "Building" not in capsys.readouterr().err
     (copy / "book" / "index.md").write_text("# Changed")
     assert "Changed" in build_site(copy, tmp_path / "out").read_text(encoding="utf-8")
+
+
+def test_a_process_that_has_run_a_network_builds_without_forking(make_book, tmp_path, monkeypatch):
+    hsinterp.load("cnn-gru")
+    monkeypatch.setattr("joblib.cpu_count", lambda: 2)
+    monkeypatch.setattr("os.fork", lambda: pytest.fail("JAX hangs in a fork."), raising=False)
+    root = make_book({"play.md": "# Play\n\n```{playground}\ngood day\nbad day\n```"})
+    build_site(root, tmp_path, strict=True)
+    assert (tmp_path / "_static" / "playground" / "model.js").is_file()
 
 
 @pytest.mark.parametrize("fault", ["[a link](nowhere.md)", r"$\nosuchcommand$"])
