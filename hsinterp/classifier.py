@@ -18,7 +18,6 @@ from hsinterp.runtime.devices import shard_rows, shardable
 from hsinterp.runtime.streams import progress_if_long
 from hsinterp.text.batches import HEAVY, LIGHT, Batch, Budget, plan_batches
 from hsinterp.text.characters import spell
-from hsinterp.text.packing import Pack, Ragged, by_text, packs
 from hsinterp.text.pieces import PieceTokeniser
 from hsinterp.text.tokens import Post, Texts
 from hsinterp.text.vocabulary import Vocabulary
@@ -148,14 +147,9 @@ class Classifier(Predictor):
 
     def _packed_logits(self, posts: list[Post]) -> np.ndarray:
         assert isinstance(self.vocabulary, PieceTokeniser)
-        network, limit = Packed(self.network), self.network.max_tokens
-        ids = Ragged([self.vocabulary.reading(post, limit) for post in posts])
-
-        def logits(pack: Pack) -> jax.Array:
-            pieces, rows = shard_rows((ids.values[ids.places(pack.owners, pack.positions)], pack))
-            return network.logits(network.embed(pieces), rows)
-
-        return by_text((pack, logits(pack)) for pack in packs(self._lengths_read(posts)))
+        self._warn_if_cut(posts)
+        readings = [self.vocabulary.reading(post, self.network.max_tokens) for post in posts]
+        return Packed(self.network).logits_of(readings)
 
     def _distinct(self, posts: list[Post]) -> tuple[list[Post], Any]:
         """The posts that the network can tell apart, and where each post is among them.
@@ -220,18 +214,19 @@ class Classifier(Predictor):
         """Yield batches of similar lengths, sharded over the devices, with their posts' indices."""
         posts = self.as_posts(posts)
         budget = budget or (HEAVY if self.reads_pieces else LIGHT)
-        plans = list(plan_batches(self._lengths_read(posts), budget))
+        self._warn_if_cut(posts)
+        lengths = list(map(self.vocabulary.length, posts))
+        if self.max_tokens:
+            lengths = [min(length, self.max_tokens) for length in lengths]
+        plans = list(plan_batches(lengths, budget))
         for indices, (rows, width) in progress_if_long(plans) if self.reads_pieces else plans:
             members = [posts[index] for index in indices]
             yield indices, shard_rows(self.encode(members, (shardable(rows), width)))
 
-    def _lengths_read(self, posts: Sequence[Post]) -> list[int]:
-        lengths = list(map(self.vocabulary.length, posts))
-        if self.max_tokens and max(lengths, default=0) > self.max_tokens:
+    def _warn_if_cut(self, posts: Sequence[Post]) -> None:
+        if self.max_tokens and max(map(self.vocabulary.length, posts), default=0) > self.max_tokens:
             read = f"{self.max_tokens} {self.vocabulary.unit}"
             warn(f"This model reads the first {read} of a post. Some were cut.")
-            return [min(length, self.max_tokens) for length in lengths]
-        return lengths
 
     def apply(self, function: Callable[[Any, Batch], Any], posts: Sequence[Post]) -> np.ndarray:
         """Run a jitted ``function(network, batch)``, and return its rows in the posts' order."""

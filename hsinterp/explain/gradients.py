@@ -178,7 +178,10 @@ def _follow_paths(
     baseline: Baseline,
     log_odds: bool,
 ) -> Iterator[tuple[np.ndarray, int, np.ndarray, float]]:
-    """Each post's scores, target column and outputs, and the target's output at the first point."""
+    """Each post's scores, target column and outputs, and the target's output at the baseline.
+
+    The last means something only where the baseline is the first of the points.
+    """
     if baseline not in ("unknown", "zero"):
         raise InputError(f"baseline must be 'unknown' or 'zero', not {baseline!r}.")
     if baseline == "unknown":

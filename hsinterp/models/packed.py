@@ -6,28 +6,40 @@ any layer. Adapters are added into their weights first. Where the head reads onl
 piece, the last layer updates no other.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from copy import copy
-from functools import partial
 from typing import Any, TypeGuard
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from flax import nnx
-from jaxtyping import Array, ArrayLike, Bool, Float, Int
+from jaxtyping import Array, ArrayLike, Float, Int
 
 from hsinterp.models.linear import Linear
+from hsinterp.models.packed_layers import (
+    HeadKernel,
+    advance,
+    advance_first_pieces,
+    head_kernels,
+)
 from hsinterp.models.sites import EMBEDDINGS
 from hsinterp.models.transformer import ACTIVATIONS, Layer, Stream, Transformer
-from hsinterp.text.packing import Pack
+from hsinterp.runtime.devices import shard_rows
+from hsinterp.text.packing import EMPTY, Pack, Ragged, by_text, packs
+
+Logits = Float[Array, "rows slots classes"]
+_LINEAR_PARTS = ("query", "key", "value", "mix", "expand", "contract")
 
 
 def can_pack(network: Any) -> TypeGuard[Transformer]:
     """Whether this is exactly the network whose arithmetic is repeated here, unedited."""
-    return type(network) is Transformer and all(
+    if type(network) is not Transformer or not network.layers:
+        return False
+    return type(network.embedding_norm) is nnx.LayerNorm and all(
         type(layer) is Layer
-        and type(layer.expand) is Linear
         and type(layer.attention_norm) is type(layer.mlp_norm) is nnx.LayerNorm
+        and all(type(getattr(layer, part)) is Linear for part in _LINEAR_PARTS)
         for layer in network.layers
     )
 
@@ -43,34 +55,43 @@ class Packed:
         self._layers = [_merged(each) if _adapted(each) else each for each in network.layers]
         self._ends = copy(network)  # Passing every layer to a compiled function takes time.
         self._ends.layers = nnx.List()
+        last = self._layers[-1] if network.head else None
+        self._last = (last, head_kernels(last)) if last else None
+        self._whole_layers = self._layers[:-1] if last else self._layers
         self.sites = (EMBEDDINGS, *(f"layers.{at}.stream" for at in range(len(self._layers))))
 
-    def embed(self, ids: Int[ArrayLike, "rows pieces"]) -> Stream:
-        """The value at the site ``embeddings``."""
+    def embed(self, ids: Int[ArrayLike, "*rows pieces"]) -> Array:
+        """The value at the site ``embeddings``. The id ``EMPTY`` stands for a zero vector."""
         return _embed(self._ends, ids)
 
     def values(self, embeddings: Stream, pack: Pack) -> Iterator[Stream]:
         """The value at each of the sites."""
         yield embeddings
-        stream = _enter(self._ends, embeddings, pack)
+        stream = _enter(self._ends, embeddings, pack.positions)
         for layer in self._layers:
-            stream = _advance(layer, stream, pack)
+            stream = advance(layer, stream, pack.slots)
             yield stream
 
-    def logits(
-        self, value: Stream, pack: Pack, site: str = EMBEDDINGS
-    ) -> Float[Array, "rows slots classes"]:
+    def logits(self, value: Stream, pack: Pack, site: str = EMBEDDINGS) -> Logits:
         """Each text's logits, given the value at one of the sites."""
-        layers = self._layers[self.sites.index(site) :]
-        last = layers.pop() if layers and self._ends.head else None
-        stream = _enter(self._ends, value, pack) if site == EMBEDDINGS else value
-        for layer in layers:
-            stream = _advance(layer, stream, pack)
-        return _leave(self._ends, last, stream, pack)
+        stream = _enter(self._ends, value, pack.positions) if site == EMBEDDINGS else value
+        for layer in self._whole_layers[self.sites.index(site) :]:
+            stream = advance(layer, stream, pack.slots)
+        return leave(self._ends, None if site == self.sites[-1] else self._last, stream, pack)
+
+    def logits_of(self, texts: Sequence[Sequence[int]]) -> np.ndarray:
+        """Each text's logits, given its pieces."""
+        ids = Ragged(texts)
+
+        def logits(pack: Pack) -> Logits:
+            pieces, rows = shard_rows((ids.values[ids.places(pack.owners, pack.positions)], pack))
+            return self.logits(self.embed(pieces), rows)
+
+        return by_text((pack, logits(pack)) for pack in packs(ids.lengths))
 
 
 def _adapted(layer: Layer) -> list[Any]:
-    return [part for part in vars(layer).values() if type(part) is Linear and part.lora]
+    return [part for name in _LINEAR_PARTS if (part := getattr(layer, name)).lora]
 
 
 @jax.jit
@@ -82,79 +103,26 @@ def _merged(layer: Layer) -> Layer:
 
 
 @jax.jit
-def _embed(ends: Transformer, ids: Int[Array, "rows pieces"]) -> Stream:
-    return ends.embedding(ids)
+def _embed(ends: Transformer, ids: Int[Array, "*rows pieces"]) -> Array:
+    return ends.embedding(ids) * (ids != EMPTY)[..., None]
 
 
 @jax.jit
-def _enter(ends: Transformer, embeddings: Stream, pack: Pack) -> Stream:
-    return ends.embedding_norm(embeddings + ends.positions(jnp.asarray(pack.positions)))
-
-
-def _standardise_and_keep(x: Array, epsilon: float) -> tuple[Array, tuple[Array, Array]]:
-    centred = x - x.mean(axis=-1, keepdims=True)
-    scale = jax.lax.rsqrt(jnp.square(centred).mean(axis=-1, keepdims=True) + epsilon)
-    return centred * scale, (centred * scale, scale)
-
-
-def _standardise_slope(_epsilon: float, kept: tuple[Array, Array], g: Array) -> tuple[Array]:
-    """JAX's own rule keeps two arrays of the stream's size, and makes more passes over them."""
-    y, scale = kept
-    return (scale * (g - g.mean(axis=-1, keepdims=True) - y * (g * y).mean(-1, keepdims=True)),)
-
-
-@partial(jax.custom_vjp, nondiff_argnums=(1,))
-def _standardise(x: Array, epsilon: float) -> Array:
-    return _standardise_and_keep(x, epsilon)[0]
-
-
-_standardise.defvjp(_standardise_and_keep, _standardise_slope)
-
-
-def _normalised(norm: Any, x: Array) -> Array:
-    return _standardise(x, norm.epsilon) * norm.scale[...] + norm.bias[...]
-
-
-def _update(
-    layer: Layer,
-    asking: Float[Array, "rows queries size"],
-    stream: Stream,
-    may_read: Bool[ArrayLike, "rows queries pieces"],
-) -> Float[Array, "rows queries size"]:
-    by_head = [
-        project(inputs).reshape(*inputs.shape[:2], layer.heads, -1).swapaxes(1, 2)
-        for project, inputs in [(layer.query, asking), (layer.key, stream), (layer.value, stream)]
-    ]
-    # Without the barrier, XLA transposes each of them again for the backward pass.
-    queries, keys, values = jax.lax.optimization_barrier(by_head)
-    scores = queries @ keys.swapaxes(2, 3) * keys.shape[-1] ** -0.5
-    gathered = jax.nn.softmax(scores + jnp.where(may_read, 0, -1e9)[:, None]) @ values
-    mixed = layer.mix(gathered.swapaxes(1, 2).reshape(asking.shape))
-    asking = _normalised(layer.attention_norm, asking + mixed)
-
-    @partial(jax.checkpoint, prevent_cse=False)  # Computing it again is quicker than storing it.
-    def activate(products: Array) -> Array:
-        return ACTIVATIONS[layer.activation](products + layer.expand.bias[...])
-
-    units = activate(asking @ layer.expand.kernel[...])
-    return _normalised(layer.mlp_norm, asking + layer.contract(units))
+def _enter(ends: Transformer, embeddings: Stream, positions: ArrayLike) -> Stream:
+    return ends.embedding_norm(embeddings + ends.positions(jnp.asarray(positions)))
 
 
 @jax.jit
-def _advance(layer: Layer, stream: Stream, pack: Pack) -> Stream:
-    return _update(layer, stream, stream, pack.slots[:, :, None] == pack.slots[:, None, :])
-
-
-@jax.jit
-def _leave(
-    ends: Transformer, last: Layer | None, stream: Stream, pack: Pack
-) -> Float[Array, "rows slots classes"]:
+def leave(
+    ends: Transformer, last: tuple[Layer, list[HeadKernel]] | None, stream: Stream, pack: Pack
+) -> Logits:
+    """The logits, from the stream before the ``last`` layer or, without one, after them all."""
     is_own = jnp.arange(pack.texts.shape[1])[:, None] == pack.slots[:, None, :]
     chosen = is_own & (pack.positions[:, None, :] == 0) if ends.head else is_own
     counts = chosen.sum(axis=2, keepdims=True)
     vectors = chosen / counts.clip(min=1) @ stream
     if last is not None:
-        vectors = _update(last, vectors, stream, is_own) * counts
+        vectors = advance_first_pieces(*last, vectors, stream, is_own) * counts
     if ends.head and ends.hidden:
         vectors = ACTIVATIONS[ends.head](ends.hidden(vectors))
     return ends.read_out(vectors)

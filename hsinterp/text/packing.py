@@ -1,8 +1,8 @@
 """Texts laid end to end in rows, so that next to nothing is padding and few shapes are compiled."""
 
-from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ import numpy as np
 from jaxtyping import ArrayLike, Int
 
 from hsinterp.runtime.devices import shardable
-from hsinterp.runtime.streams import progress_if_long
+from hsinterp.runtime.streams import chunks, progress_if_long
 
 EMPTY = -1
 # Attention costs a row's width for each piece, so a row is only as wide as its longest text needs.
@@ -43,33 +43,52 @@ def packs(lengths: Sequence[int]) -> Iterable[Pack]:
 
     >>> [pack] = packs([30, 20, 30, 4])
     >>> pack.texts[:, :3].tolist(), pack.slots.shape
-    ([[2, 0, 3], [1, -1, -1]], (2, 64))
+    ([[1, -1, -1], [2, 0, 3]], (2, 64))
     """
     plans = []
     for width, rows in _fill_rows(lengths).items():
         is_few = len(rows) * width < _FEWEST_LARGE_PACKS * _LARGE
         count = shardable(max(1, (_SMALL if is_few else _LARGE) // width))
-        plans += [(rows[at : at + count], (count, width)) for at in range(0, len(rows), count)]
-    return (lay_out(rows, shape, lengths) for rows, shape in progress_if_long(plans))
+        rows.sort(key=len)
+        for group in chunks(rows, count):
+            # An empty slot costs the last layer as much as a text does.
+            is_roomy = is_few or len(group[-1]) > _TEXTS_IN_A_ROW // 2
+            plans.append((group, (count, width), _TEXTS_IN_A_ROW // (1 if is_roomy else 2)))
+    return (lay_out(rows, shape, lengths, slots) for rows, shape, slots in progress_if_long(plans))
 
 
 def _fill_rows(lengths: Sequence[int]) -> dict[int, list[list[int]]]:
-    """Rows by their width. Each takes the longest text that still fits, again and again."""
+    """Rows by their width. Each starts with the longest text that is left."""
     waiting, rows = defaultdict(list), defaultdict(list)
     for text, length in enumerate(lengths):
         waiting[length].append(text)
-    left = sorted(waiting)
-    while left:
-        width = room = row_width(left[-1])
+    while waiting:
+        width = room = row_width(max(waiting))
         row: list[int] = []
-        while len(row) < _TEXTS_IN_A_ROW and (fitting := bisect_right(left, room)):
-            length = left[fitting - 1]
+        while len(row) < _TEXTS_IN_A_ROW and waiting and min(waiting) <= room:
+            length = _best_length(waiting, room) if row else max(waiting)
             row.append(waiting[length].pop())
             room -= length
             if not waiting[length]:
-                left.remove(length)
+                del waiting[length]
         rows[width].append(row)
     return rows
+
+
+def _best_length(waiting: Mapping[int, list[int]], room: int) -> int:
+    """One that leaves a gap which others fill exactly, and of those, the one with most pieces."""
+    fitting = tuple(length for length in waiting if length <= room)
+    sums = _sums(fitting, room)
+    return max(fitting, key=lambda length: (sums[room - length], length * len(waiting[length])))
+
+
+@lru_cache(maxsize=_WIDE)
+def _sums(lengths: tuple[int, ...], most: int) -> list[bool]:
+    """For each number up to ``most``, whether texts of these lengths can add up to it."""
+    is_sum = [True]
+    for total in range(1, most + 1):
+        is_sum.append(any(is_sum[total - length] for length in lengths if 0 < length <= total))
+    return is_sum
 
 
 def row_width(length: int) -> int:
@@ -77,9 +96,14 @@ def row_width(length: int) -> int:
     return _NARROW if 2 * length <= _NARROW else max(_WIDE, 1 << (length - 1).bit_length())
 
 
-def lay_out(rows: list[list[int]], shape: tuple[int, int], lengths: Sequence[int]) -> Pack:
+def lay_out(
+    rows: list[list[int]],
+    shape: tuple[int, int],
+    lengths: Sequence[int],
+    slots: int = _TEXTS_IN_A_ROW,
+) -> Pack:
     """The pack with these texts in each row."""
-    sizes = ((shape[0], _TEXTS_IN_A_ROW), shape, shape)
+    sizes = ((shape[0], slots), shape, shape)
     pack = Pack(*(np.full(size, EMPTY, np.int32) for size in sizes))
     for row, texts in enumerate(rows):
         end = 0
@@ -110,3 +134,7 @@ class Ragged:
     def places(self, texts: np.ndarray, positions: np.ndarray) -> np.ndarray:
         """Where each piece is in ``values``. Padding gets a spare place at the end."""
         return np.where(positions == EMPTY, self.starts[-1], self.starts[texts] + positions)
+
+    def split(self, values: np.ndarray) -> list[np.ndarray]:
+        """Each row's part of an array that is laid out like ``values``."""
+        return np.split(values, self.starts[1:])[:-1]

@@ -18,6 +18,7 @@ import hsinterp
 from hsinterp.classifier import runs_packed
 from hsinterp.pretrained.hub import Source
 from hsinterp.pretrained.opening import with_new_head
+from hsinterp.text.packing import packs
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::hsinterp.HsinterpWarning")]
 FIXTURES = Path(__file__).with_name("fixtures")
@@ -25,6 +26,7 @@ each_kind = pytest.mark.parametrize("kind", ["first piece", "mean, with adapters
 words = st.sampled_from(["the", "good", "day", "fair", "unlovely", "SO", "!!", "🙂", "@a"])
 texts = st.lists(st.lists(words, max_size=4).map(" ".join), min_size=1, max_size=12)
 seeded = settings(derandomize=True, max_examples=8, deadline=None)
+LAYER_PARTS = "query key value mix attention_norm expand contract mlp_norm"
 LONG_AND_SHORT = ["the fair " * 30, "", "good day " * 9, "day"]
 
 
@@ -76,6 +78,42 @@ def test_integrated_gradients_equal_the_plain_ones(kind, options):
 
 
 @each_kind
+@seeded
+@given(texts=texts)
+@example(texts=LONG_AND_SHORT)
+def test_gradient_x_input_equals_the_plain_one(kind, texts):
+    quick, plain = (
+        hsinterp.attribute(model, texts, method="gradient-x-input")
+        for model in quick_and_plain(kind)
+    )
+    for found, expected in zip(quick, plain, strict=True):
+        np.testing.assert_allclose(found.scores, expected.scores, atol=2e-5, rtol=1e-4)
+
+
+def test_a_file_that_fills_large_packs_gets_each_texts_own_gradients():
+    quick, plain = quick_and_plain("first piece")
+    texts = ["the day " * 14, "good day " * 7, "day " * 13, "SO good", "the day", "day", ""]
+    found, expected = (
+        hsinterp.attribute(model, texts, method="integrated-gradients", steps=100)
+        for model in (quick, plain)
+    )
+    lengths = [quick.vocabulary.length(each.post) for each in found]
+    assert {pack.texts.shape for pack in packs(lengths * 100)} == {(16, 4), (16, 8)}
+    for ours, theirs in zip(found, expected, strict=True):
+        np.testing.assert_allclose(ours.scores, theirs.scores, atol=2e-5, rtol=1e-4)
+
+
+def test_the_first_layer_may_also_be_the_last():
+    model = hsinterp.load(FIXTURES / "bert")
+    model.network.layers = nnx.List(model.network.layers[:1])
+    assert runs_packed(model)
+    plain = hsinterp.intervene(model, {"logits": lambda logits: logits})
+    found, expected = (hsinterp.gradient_x_input(each, "the good day") for each in (model, plain))
+    assert np.abs(expected.scores).max() > 1e-3
+    np.testing.assert_allclose(found.scores, expected.scores, atol=2e-5)
+
+
+@each_kind
 @pytest.mark.parametrize("by", ["word", "unit", "site"])
 @seeded
 @given(order=st.permutations(["the", "good", "day", "unlovely"]))
@@ -105,11 +143,13 @@ def test_a_weight_changed_in_place_is_used_and_the_adapters_are_left_alone():
     assert np.abs(model.predict_proba("good day") - before).max() > 1e-3
 
 
-@pytest.mark.parametrize("part", ["expand", "attention_norm", "mlp_norm", "contract"])
+@pytest.mark.parametrize("part", [*LAYER_PARTS.split(), "embedding_norm"])
 def test_a_part_that_a_reader_swaps_in_is_used(part):
     model = hsinterp.load(FIXTURES / "bert")
-    before, layer = model.predict_proba("good day"), model.network.layers[0]
-    setattr(layer, part, nnx.Sequential(getattr(layer, part), jax.numpy.negative))
+    before = model.predict_proba("good day")
+    owner = model.network.layers[0] if part in LAYER_PARTS.split() else model.network
+    setattr(owner, part, nnx.Sequential(getattr(owner, part), jax.numpy.negative))
+    assert not runs_packed(model)
     plain = hsinterp.intervene(model, {"logits": lambda logits: logits})
     after = model.predict_proba("good day")
     assert np.abs(after - before).max() > 1e-4
@@ -130,12 +170,12 @@ def test_a_sentence_of_a_new_length_compiles_nothing(caplog):
 ON_EVERY_DEVICE = """
 import json, sys, hsinterp
 from hsinterp.models import packed
-shards, advance = set(), packed._advance
-def watched(layer, stream, pack):
-    shards.add(len({str(each.index) for each in pack.slots.addressable_shards})
-               if hasattr(pack.slots, "addressable_shards") else 1)
-    return advance(layer, stream, pack)
-packed._advance = watched
+shards, advance = set(), packed.advance
+def watched(layer, stream, slots):
+    shards.add(len({str(each.index) for each in slots.addressable_shards})
+               if hasattr(slots, "addressable_shards") else 1)
+    return advance(layer, stream, slots)
+packed.advance = watched
 model, texts = hsinterp.load(sys.argv[1]), ["the good day", "fair " * 9, ""]
 patches = hsinterp.patch(model, "the good day", "day the good", target="hate")
 results = {"patches": patches.table["effect"].tolist()}

@@ -26,7 +26,14 @@ def test_every_text_is_packed_once_whole_and_in_order(lengths):
 def test_a_file_of_short_texts_takes_one_shape_and_little_padding():
     made = list(packs(np.random.default_rng(0).integers(8, 33, 4000).tolist()))
     assert len({pack.slots.shape for pack in made}) == 1
-    assert np.mean([pack.slots == EMPTY for pack in made]) < 0.05
+    assert np.mean([pack.slots == EMPTY for pack in made]) < 0.02
+
+
+def test_rows_are_filled_exactly_where_taking_the_longest_would_leave_a_gap():
+    # 30 + 30 leaves 4, and 17 × 3 leaves 13. But 30 + 17 + 17 is 64.
+    made = list(packs([30] * 64 + [17] * 128))
+    assert [pack.texts.shape for pack in made] == [(16, 4)] * 4
+    assert not any((pack.slots == EMPTY).any() for pack in made)
 
 
 def test_only_a_long_run_shows_progress(monkeypatch, capsys):
