@@ -51,9 +51,7 @@ def project(layer: Layer, stream: Stream) -> list[Stream]:
 @jax.jit
 def project_back(layer: Layer, direct: Stream, through: list[Stream]) -> Stream:
     """The whole slope in the stream, from the two parts that ``retreat`` returns."""
-    return sum(
-        (g @ kernel.T for g, kernel in zip(through, _projections(layer), strict=True)), direct
-    )
+    return sum(map(jnp.inner, through, _projections(layer)), direct)
 
 
 @jax.jit
@@ -81,15 +79,15 @@ def retreat(layer: Layer, kept: Kept, g: Stream) -> tuple[Stream, list[Stream]]:
     """From the slope in the layer's output, those in ``advance``'s stream and projections."""
     g = _normalised_slope(layer.mlp_norm, kept.later.after_mlp, g)
     _, through_activation = jax.vjp(ACTIVATIONS[layer.activation], kept.later.expanded)
-    [expanded] = through_activation(jax.lax.collapse(g, 0, 2) @ layer.contract.kernel[...].T)
-    g += (expanded @ layer.expand.kernel[...].T).reshape(g.shape)
+    [g_expanded] = through_activation(jax.lax.collapse(g, 0, 2) @ layer.contract.kernel[...].T)
+    g += (g_expanded @ layer.expand.kernel[...].T).reshape(g.shape)
     g = _normalised_slope(layer.attention_norm, kept.later.after_attention, g)
 
-    gathered = _by_head(g @ layer.mix.kernel[...].T, layer.heads)
-    pattern = gathered @ kept.values.mT
-    scores = kept.pattern * (pattern - (pattern * kept.pattern).sum(axis=-1, keepdims=True))
-    scores *= kept.keys.shape[-1] ** -0.5
-    slopes = scores @ kept.keys, scores.mT @ kept.queries, kept.pattern.mT @ gathered
+    g_gathered = _by_head(g @ layer.mix.kernel[...].T, layer.heads)
+    g_pattern = g_gathered @ kept.values.mT
+    g_scores = kept.pattern * (g_pattern - (g_pattern * kept.pattern).sum(axis=-1, keepdims=True))
+    g_scores *= kept.keys.shape[-1] ** -0.5
+    slopes = g_scores @ kept.keys, g_scores.mT @ kept.queries, kept.pattern.mT @ g_gathered
     return g, [_joined(each, layer.heads) for each in slopes]
 
 
@@ -139,7 +137,7 @@ def _forward(
 def _after_attention(layer: Layer, stream: Array, gathered: Array) -> tuple[Array, _Later]:
     """All that works on each piece alone."""
     stream, after_attention = _normalised(layer.attention_norm, stream + layer.mix(gathered))
-    # As a matrix, or XLA would not apply the activation in place, and take four times as long.
+    # As a matrix, so that XLA applies the activation in place, up to four times as fast.
     expanded = jax.lax.collapse(stream, 0, 2) @ layer.expand.kernel[...] + layer.expand.bias[...]
     added = layer.contract(ACTIVATIONS[layer.activation](expanded)).reshape(stream.shape)
     stream, after_mlp = _normalised(layer.mlp_norm, stream + added)
