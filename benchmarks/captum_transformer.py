@@ -2,7 +2,7 @@
 
 It imports no JAX. As a program it is the Captum equivalent of ``hsinterp explain --file --json``:
 
-    python benchmarks/captum_transformer.py MODEL POSTS.csv PIECES_A_CALL
+    python benchmarks/captum_transformer.py MODEL POSTS.csv PIECES_A_CALL MKL|oneDNN
 """
 
 import json
@@ -24,11 +24,38 @@ torch.set_num_threads(CORES)  # Whatever OMP_NUM_THREADS says: JAX takes them al
 STEPS = 50
 
 
+class _OneDNNProduct(torch.autograd.Function):
+    """A frozen linear layer, by the routine that ``torch.compile`` calls."""
+
+    @staticmethod
+    def forward(context, inputs, weight, transposed, bias):
+        context.transposed = transposed
+        return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
+
+    @staticmethod
+    def backward(context, slopes):
+        found = torch.ops.mkldnn._linear_pointwise(slopes, context.transposed, None, "none", [], "")
+        return found, None, None, None
+
+
+def use_onednn(network: torch.nn.Module) -> None:
+    """PyTorch multiplies with Intel's MKL, which on some of AMD's processors runs at half speed."""
+    for part in network.modules():
+        if isinstance(part, torch.nn.Linear):
+            laid_out = [
+                torch.ops.mkldnn._reorder_linear_weight(each.contiguous(), 1024)
+                for each in (part.weight, part.weight.T)
+            ]
+            part.forward = lambda x, rest=(*laid_out, part.bias): _OneDNNProduct.apply(x, *rest)
+
+
 class Peer:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, library: str = "MKL") -> None:
         self.splitter = AutoTokenizer.from_pretrained(name)
         self.network = AutoModelForSequenceClassification.from_pretrained(name)
         self.network.eval().requires_grad_(False)
+        if library == "oneDNN":
+            use_onednn(self.network)
 
     def probabilities(self, ids: torch.Tensor) -> torch.Tensor:
         return self.network(ids).logits.softmax(-1)
@@ -122,8 +149,8 @@ class Peer:
         return (torch.cat(found) - log_odds(ids)).numpy()
 
 
-def main(name: str, path: str, pieces: str) -> None:
-    peer = Peer(name)
+def main(name: str, path: str, pieces: str, library: str) -> None:
+    peer = Peer(name, library)
     labels = list(peer.network.config.id2label.values())
     posts = [tokenize(text, version=LATEST_VERSION) for text in stream_texts(path)]
     for post, whole, scores in zip(posts, *peer.occlusion(posts, int(pieces)), strict=True):

@@ -36,7 +36,7 @@ def product_rate() -> float:
     import jax  # The other side's processes import this module, and must not wait for JAX.
 
     multiply, factor = jax.jit(jax.numpy.matmul), jax.numpy.ones((2048, 2048))
-    [best] = race(lambda: multiply(factor, factor).block_until_ready(), repeats=8)
+    [best] = race(lambda: multiply(factor, factor).block_until_ready(), repeats=30)
     return 2 * len(factor) ** 3 / best
 
 
