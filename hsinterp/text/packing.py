@@ -65,8 +65,10 @@ def _fill_rows(lengths: Sequence[int]) -> dict[int, list[list[int]]]:
     while waiting:
         width = room = row_width(max(waiting))
         row: list[int] = []
-        while len(row) < _TEXTS_IN_A_ROW and waiting and min(waiting) <= room:
-            length = _best_length(waiting, room) if row else max(waiting)
+        while len(row) < _TEXTS_IN_A_ROW and (fitting := [n for n in waiting if n <= room]):
+            # Short texts would use up a wide row's slots, and make its attention costly to them.
+            is_choosy = row and width == _NARROW
+            length = _best_length(fitting, waiting, room) if is_choosy else max(fitting)
             row.append(waiting[length].pop())
             room -= length
             if not waiting[length]:
@@ -75,14 +77,13 @@ def _fill_rows(lengths: Sequence[int]) -> dict[int, list[list[int]]]:
     return rows
 
 
-def _best_length(waiting: Mapping[int, list[int]], room: int) -> int:
+def _best_length(fitting: list[int], waiting: Mapping[int, list[int]], room: int) -> int:
     """One that leaves a gap which others fill exactly, and of those, the one with most pieces."""
-    fitting = tuple(length for length in waiting if length <= room)
-    sums = _sums(fitting, room)
+    sums = _sums(tuple(fitting), room)
     return max(fitting, key=lambda length: (sums[room - length], length * len(waiting[length])))
 
 
-@lru_cache(maxsize=_WIDE)
+@lru_cache(maxsize=_NARROW)
 def _sums(lengths: tuple[int, ...], most: int) -> list[bool]:
     """For each number up to ``most``, whether texts of these lengths can add up to it."""
     is_sum = [True]

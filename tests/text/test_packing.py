@@ -36,6 +36,13 @@ def test_rows_are_filled_exactly_where_taking_the_longest_would_leave_a_gap():
     assert not any((pack.slots == EMPTY).any() for pack in made)
 
 
+def test_long_texts_fill_the_wide_rows_and_leave_short_ones_to_the_narrow():
+    made = list(packs([300] * 8 + [200] * 8 + [16] * 400))
+    wide = [pack for pack in made if pack.slots.shape[1] > 64]
+    assert [pack.slots.shape for pack in wide] == [(2, 512)] * 4
+    assert max(pack.texts.max() for pack in wide) == 15
+
+
 def test_only_a_long_run_shows_progress(monkeypatch, capsys):
     monkeypatch.setattr(streams, "is_watched", lambda: True)
     for seconds_a_pack, is_shown in [(0.001, False), (3, True)]:
