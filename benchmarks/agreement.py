@@ -18,7 +18,7 @@ def differences(ours: Sequence[hsinterp.Attribution], theirs: Sequence[np.ndarra
 
 
 def main() -> None:
-    classifier, twin = hsinterp.load(), torch_twin.Twin(shares_ties=True)
+    classifier, twin = hsinterp.load("cnn-gru"), torch_twin.Twin(shares_ties=True)
     posts = as_posts(hsinterp.load_corpus("davidson", "test").sample(300, random_state=0), 1)
     comparisons = {
         "occlusion": ({}, [scores for _, scores in torch_twin.occlusion(twin, posts)]),

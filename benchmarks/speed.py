@@ -26,7 +26,7 @@ from hsinterp.training.epochs import Examples, bucket_examples, shuffled_epoch
 from hsinterp.training.recipe import Recipe
 from hsinterp.training.step import initial_state, training_step
 
-CLASSIFIER, TWIN = hsinterp.load(), torch_twin.Twin()
+CLASSIFIER, TWIN = hsinterp.load("cnn-gru"), torch_twin.Twin()
 TWEETS = hsinterp.load_corpus("davidson")
 POSTS = as_posts(TWEETS, version=1)
 
@@ -177,7 +177,7 @@ def scale() -> None:
         for copies in (1, 10):
             program = (
                 "import hsinterp; texts = list(hsinterp.load_corpus('davidson').text);"
-                f"hsinterp.top_activations(hsinterp.load(), iter(texts * {copies}))"
+                f"hsinterp.top_activations(hsinterp.load('cnn-gru'), iter(texts * {copies}))"
             )
             usage = run_python(["-c", program], Path(folder, "out"), {})
             print(

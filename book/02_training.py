@@ -24,7 +24,7 @@ from hsinterp.views.diagrams import cnn_gru_diagram
 from hsinterp.views.theme import BLUE, GREY, ORANGE
 
 views.setup()
-classifier = hsinterp.load()
+classifier = hsinterp.load("cnn-gru")
 
 # %% [markdown]
 # ## Six layers turn tokens into three probabilities

@@ -30,7 +30,7 @@ from hsinterp.views.charts import reference_line
 from hsinterp.views.diagrams import cnn_gru_diagram
 
 views.setup()
-classifier = hsinterp.load()
+classifier = hsinterp.load("cnn-gru")
 
 # %% [markdown]
 # ## A word's score is the probability that leaves with it

@@ -24,7 +24,7 @@ from hsinterp.views.charts import reference_line
 from hsinterp.views.theme import BLUE, GREY
 
 views.setup()
-classifier = hsinterp.load()
+classifier = hsinterp.load("cnn-gru")
 
 # %% [markdown]
 # ## A unit is described by the texts that excite it most

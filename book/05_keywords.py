@@ -25,7 +25,7 @@ from hsinterp.experiments.text_model.paper import TABLE_3, TABLE_4
 from hsinterp.views.theme import GREY
 
 views.setup()
-classifier = hsinterp.load()
+classifier = hsinterp.load("cnn-gru")
 
 # %% [markdown]
 # ## A template turns a classifier into a word list

@@ -28,7 +28,7 @@ from hsinterp.explain.methods import METHOD_NAMES
 from hsinterp.models.sites import untapped
 
 views.setup()
-classifier = hsinterp.load()
+classifier = hsinterp.load("cnn-gru")
 
 # %% [markdown]
 # ## Occlusion misses a cause that has a backup

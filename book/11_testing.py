@@ -28,7 +28,7 @@ from hsinterp.explain.rollout import rolled_out
 from hsinterp.views.theme import GREY, PALETTE
 
 views.setup()
-classifier = hsinterp.load()
+classifier = hsinterp.load("cnn-gru")
 
 # %% [markdown]
 # We build each test on one sentence, then read its results on hundreds, from

@@ -32,7 +32,7 @@ from hsinterp.training.augmentation import harmless_copies
 from hsinterp.views.theme import BLUE, GREY
 
 views.setup()
-classifier = hsinterp.load()
+classifier = hsinterp.load("cnn-gru")
 HATE = classifier.labels.index("hate")
 
 # %% [markdown]

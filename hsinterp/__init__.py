@@ -2,7 +2,7 @@
 
 >>> import hsinterp
 >>> hsinterp.occlusion(hsinterp.load(), "what a lovely day").label
-'neither'
+'not hate'
 """
 
 import sys

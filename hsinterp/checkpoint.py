@@ -71,7 +71,7 @@ def save(
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     hsinterp.save(hsinterp.load(), folder)
     ...     hsinterp.load(folder).labels
-    ('hate', 'offensive', 'neither')
+    ('hate', 'not hate')
     """
     folder = Path(folder)
     check_destination(folder, overwrite=overwrite)

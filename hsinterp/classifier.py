@@ -70,7 +70,7 @@ class Classifier(Predictor):
 
     >>> import hsinterp
     >>> hsinterp.load().predict("what a lovely day")
-    ['neither']
+    ['not hate']
     """
 
     network: Any

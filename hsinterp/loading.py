@@ -8,6 +8,7 @@ from hsinterp import checkpoint
 from hsinterp.classifier import Classifier
 from hsinterp.pretrained.hub import PREFIX, Source
 
+DEFAULT_MODEL = "distilled"
 SHIPPED = {
     "cnn-gru": checkpoint.SHIPPED_MODEL,
     **{name: checkpoint.SHIPPED_MODEL.with_name(name) for name in ("minilm", "distilled")},
@@ -19,7 +20,7 @@ def load(folder: None = None) -> Classifier: ...
 @overload
 def load(folder: str | os.PathLike[str]) -> Any: ...
 def load(folder: str | os.PathLike[str] | None = None) -> Any:
-    """Open a model: by default Part I's CNN-GRU.
+    """Open a model: by default ``distilled``.
 
     Args:
         folder: ``cnn-gru``, ``minilm`` or ``distilled``, which come with the package, though
@@ -34,9 +35,9 @@ def load(folder: str | os.PathLike[str] | None = None) -> Any:
 
     >>> import hsinterp
     >>> hsinterp.load().labels
-    ('hate', 'offensive', 'neither')
+    ('hate', 'not hate')
     """
-    name = "cnn-gru" if folder is None else os.fspath(folder)
+    name = DEFAULT_MODEL if folder is None else os.fspath(folder)
     if name in SHIPPED and (folder is None or not Path(name).is_dir()):
         return checkpoint.load(SHIPPED[name])
     place, _, only = (name, "", "") if Path(name).is_dir() else name.partition("#")

@@ -34,7 +34,7 @@ FAULTS_ON_PAGE = """() => {
 
 @pytest.fixture(scope="session")
 def shipped():
-    return hsinterp.load()
+    return hsinterp.load("cnn-gru")
 
 
 @pytest.fixture(autouse=True)

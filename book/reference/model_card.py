@@ -15,7 +15,7 @@ from hsinterp.experiments import load_result
 from hsinterp.experiments.trust.published import BERT_BY_LABEL
 
 views.setup()
-classifier = hsinterp.load()
+classifier = hsinterp.load("cnn-gru")
 audit = load_result("audit").set_index(["test", "group"])
 
 
@@ -34,7 +34,7 @@ def results(test, names, spec=".0%"):
 parameters = sum(leaf.size for leaf in jax.tree.leaves(classifier.network))
 assert classifier.record["embeddings"] == "minilm"
 views.prose(f"""
-    `hsinterp.load()` returns a CNN-GRU with {parameters:,} parameters and a vocabulary of
+    `hsinterp.load("cnn-gru")` returns a CNN-GRU with {parameters:,} parameters and a vocabulary of
     {len(classifier.vocabulary.words):,} tokens. It reads one English text, with no context, and
     gives probabilities for *hate*, *offensive* and *neither*. Its embeddings started from the word
     pieces of all-MiniLM-L6-v2. It was trained from seed {classifier.record["seed"]}, with rare

@@ -25,7 +25,7 @@ ModelFolder = Annotated[
     typer.Option(
         "--model",
         metavar="MODEL",
-        help="cnn-gru (the default), minilm, distilled, a saved model's folder, or hf:OWNER/NAME.",
+        help="distilled (the default), minilm, cnn-gru, a saved model's folder, or hf:OWNER/NAME.",
     ),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Write JSON, which is never masked.")]

@@ -220,7 +220,7 @@ def audit(
     classifier = load_model(model)
     source = Source.of(context, classifier)
     posts = source.read_to_score(classifier, split)
-    subject = Path(model).resolve().name if model else "The shipped CNN-GRU"
+    subject = Path(model).resolve().name if model else "distilled"
     scored = f"the {split or DEFAULT_SPLIT} split of {data}" if source.is_corpus else source.name
     title = f"{subject} on {scored}"
     write_audit(classifier, posts, out, hateful=hateful, target=target or None, title=title)

@@ -142,7 +142,8 @@ def tcav(
     >>> import hsinterp
     >>> examples = [f"a {n * 'very '}{end}" for end in ("stupid idiot", "day") for n in range(10)]
     >>> is_rude = 10 * [True] + 10 * [False]
-    >>> found = hsinterp.tcav(hsinterp.load(), examples, is_rude, "hello", target="neither")
+    >>> model = hsinterp.load("cnn-gru")
+    >>> found = hsinterp.tcav(model, examples, is_rude, "hello", target="neither")
     >>> bool(found.table["slope"]["units"] < 0)
     True
     """

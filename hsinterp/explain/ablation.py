@@ -34,7 +34,7 @@ def ablate(
         An edited :class:`Classifier`, as from :func:`intervene`.
 
     >>> import hsinterp
-    >>> blind = hsinterp.ablate(hsinterp.load(), range(100))
+    >>> blind = hsinterp.ablate(hsinterp.load("cnn-gru"), range(100))
     >>> first, second = blind.predict_proba(["good morning", "you utter fool"])
     >>> bool((first == second).all())
     True

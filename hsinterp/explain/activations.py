@@ -38,7 +38,7 @@ def unit_activations(classifier: Classifier, texts: Texts) -> np.ndarray:
         An array with a row for each text, and a column for each unit.
 
     >>> import hsinterp
-    >>> hsinterp.unit_activations(hsinterp.load(), ["good morning", "good night"]).shape
+    >>> hsinterp.unit_activations(hsinterp.load("cnn-gru"), ["good morning", "good night"]).shape
     (2, 100)
     """
     return _read_units(require_site(classifier, UNITS, "Reading units"), texts)
@@ -76,7 +76,7 @@ def top_activations(
 
     >>> import hsinterp
     >>> texts = ["good morning", "go team", "more rain"]
-    >>> top = hsinterp.top_activations(hsinterp.load(), texts, k=2)
+    >>> top = hsinterp.top_activations(hsinterp.load("cnn-gru"), texts, k=2)
     >>> len(top), top["rank"].tolist()[:4]
     (200, [1, 2, 1, 2])
     """

@@ -34,7 +34,7 @@ class Attribution:
         details: What the method adds, such as a completeness gap or standard errors.
 
     >>> import hsinterp
-    >>> attribution = hsinterp.occlusion(hsinterp.load(), "what a lovely day")
+    >>> attribution = hsinterp.occlusion(hsinterp.load("cnn-gru"), "what a lovely day")
     >>> attribution.tokens, attribution.target, attribution.scores.shape
     (('what', 'a', 'lovely', 'day'), 'neither', (4,))
     """

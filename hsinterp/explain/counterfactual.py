@@ -84,7 +84,7 @@ def smallest_edit(
         An :class:`Edit`, whose ``text`` is ``None`` if no edit that was tried changed the answer.
 
     >>> import hsinterp
-    >>> hsinterp.smallest_edit(hsinterp.load(), "the bird is stupid and fat").is_exhaustive
+    >>> hsinterp.smallest_edit(hsinterp.load("cnn-gru"), "the bird is stupid and fat").is_exhaustive
     True
     """
     require_at_least(1, most=most)

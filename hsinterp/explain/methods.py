@@ -52,7 +52,8 @@ def attribute(
         An :class:`Attribution` for each text.
 
     >>> import hsinterp
-    >>> found = hsinterp.attribute(hsinterp.load(), ["what a lovely day", "go team"], target="hate")
+    >>> model = hsinterp.load("cnn-gru")
+    >>> found = hsinterp.attribute(model, ["what a lovely day", "go team"], target="hate")
     >>> [(each.label, each.target) for each in found]
     [('neither', 'hate'), ('neither', 'hate')]
     """

@@ -34,7 +34,7 @@ def sites(model: Classifier) -> tuple[str, ...]:
         A tuple of names, for :func:`activations` and :func:`intervene`.
 
     >>> import hsinterp
-    >>> hsinterp.sites(hsinterp.load())
+    >>> hsinterp.sites(hsinterp.load("cnn-gru"))
     ('embeddings', 'convolution', 'pooled', 'states', 'units', 'logits')
     """
     require_classifier(model, "Listing sites")
@@ -109,7 +109,8 @@ def activations(model: Classifier, texts: Texts, site: str) -> np.ndarray:
         be differentiated with respect to the values in an edit.
 
     >>> import hsinterp
-    >>> hsinterp.activations(hsinterp.load(), ["what a lovely day", "go"], "embeddings").shape
+    >>> model = hsinterp.load("cnn-gru")
+    >>> hsinterp.activations(model, ["what a lovely day", "go"], "embeddings").shape
     (2, 4, 100)
     """
     posts = require_site(model, site, "Reading a site").as_posts(texts)

@@ -131,7 +131,7 @@ def patch(
         The :class:`Patches`, with the effect of each patch and the gap of each pair.
 
     >>> import hsinterp
-    >>> found = hsinterp.patch(hsinterp.load(), "you angel", "you idiot", target="neither")
+    >>> found = hsinterp.patch(hsinterp.load("cnn-gru"), "you angel", "you idiot", target="neither")
     >>> found.shares().loc["embeddings"].abs().round(2).tolist()
     [0.0, 1.0]
     """

@@ -49,7 +49,7 @@ class Comparison:
 
     >>> import hsinterp
     >>> posts = hsinterp.load_corpus("practice", "test").head(40)
-    >>> found = hsinterp.compare(hsinterp.load(), hsinterp.load(), posts)
+    >>> found = hsinterp.compare(hsinterp.load("cnn-gru"), hsinterp.load("cnn-gru"), posts)
     >>> found.summary
     'The models agree on all 40 posts.'
     """

@@ -90,7 +90,8 @@ def fit(
     >>> import hsinterp
     >>> posts = hsinterp.load_corpus("practice").head(200)
     >>> quick = hsinterp.TrainingSettings(max_epochs=1)
-    >>> len(hsinterp.fit(hsinterp.load(), posts, trainable="output/*", settings=quick).history)
+    >>> model = hsinterp.load("cnn-gru")
+    >>> len(hsinterp.fit(model, posts, trainable="output/*", settings=quick).history)
     2
     """
     require_classifier(classifier, "Training")

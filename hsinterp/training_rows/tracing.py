@@ -84,7 +84,7 @@ def influence(
     >>> import hsinterp
     >>> import pandas as pd
     >>> posts = pd.DataFrame({"text": ["you idiot", "nice day"], "label": ["offensive", "neither"]})
-    >>> hsinterp.influence(hsinterp.load(), "nice day", posts).table["text"].tolist()
+    >>> hsinterp.influence(hsinterp.load("cnn-gru"), "nice day", posts).table["text"].tolist()
     ['nice day', 'you idiot']
     """
     one_site(model, site, "Influence")

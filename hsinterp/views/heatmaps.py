@@ -61,7 +61,7 @@ def heatmaps(
 
     >>> import hsinterp
     >>> from hsinterp import views
-    >>> views.heatmaps(hsinterp.attribute(hsinterp.load(), ["good morning", "good night"]))
+    >>> views.heatmaps(hsinterp.attribute(hsinterp.load("cnn-gru"), ["good morning", "good night"]))
     <2 heatmaps>
     """
     if isinstance(attributions, Mapping):
@@ -111,7 +111,8 @@ def unit_explorer(top: pd.DataFrame, names: Mapping[int, str] | None = None) -> 
 
     >>> import hsinterp
     >>> from hsinterp import views
-    >>> views.unit_explorer(hsinterp.top_activations(hsinterp.load(), ["good morning", "go team"]))
+    >>> model = hsinterp.load("cnn-gru")
+    >>> views.unit_explorer(hsinterp.top_activations(model, ["good morning", "go team"]))
     <a menu of 100 panels>
     """
     panels = {}

@@ -64,7 +64,7 @@ def test_help_imports_no_jax():
     ("arguments", "cause"),
     [
         (["explain"], "--file"),
-        (["explain", "hello", "--target", "rude"], "hate, offensive, neither"),
+        (["explain", "hello", "--target", "rude"], "hate, not hate"),
         (["data", "davison"], "davidson"),
     ],
 )

@@ -120,7 +120,7 @@ def test_embeddings_that_were_asked_for_are_not_swapped(data, tmp_path, monkeypa
 
 @pytest.mark.slow
 def test_a_corpus_is_scored_on_its_test_split():
-    found = json.loads(run("evaluate", "practice", "--json").stdout)
+    found = json.loads(run("evaluate", "practice", "--json", "--model", "cnn-gru").stdout)
     assert found["n"] == len(hsinterp.load_corpus("practice", "test"))
 
 
@@ -129,8 +129,11 @@ def test_numbered_labels_can_be_renamed_to_the_models(tmp_path):
     path = tmp_path / "posts.csv"
     path.write_text("tweet,class\nwhat a lovely day,2\n")
     with pytest.raises(hsinterp.InputError, match=r"Row 2 .* '2'.* --relabel"):
-        run("evaluate", path)
-    assert "Accuracy  1.000" in run("evaluate", path, "--relabel", "2=neither").stdout
+        run("evaluate", path, "--model", "cnn-gru")
+    assert (
+        "Accuracy  1.000"
+        in run("evaluate", path, "--model", "cnn-gru", "--relabel", "2=neither").stdout
+    )
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,7 @@ def test_every_command_that_reads_a_file_has_the_options(command):
 
 @pytest.mark.slow
 def test_evaluate_names_its_columns_and_scores_no_absent_label(posts):
-    result = run("evaluate", posts)
+    result = run("evaluate", posts, "--model", "cnn-gru")
     assert result.stderr == "Columns: texts from 'Tweet', labels from 'Class'.\n"
     summary, table, absent, _ = result.stdout.split("\n\n")
     assert summary.startswith("1 post, with")
@@ -63,7 +63,18 @@ def test_evaluate_names_its_columns_and_scores_no_absent_label(posts):
 def test_options_reach_the_reader_from_a_pipe():
     content = "x;привет;hate\nx;привет;neither\nx;привет;neither\n".encode("cp1251")
     options = ["--encoding", "cp1251", "--no-header", "--text-column", 2]
-    scored = run("evaluate", "-", *options, "--label-column", 3, "--vote", "--json", input=content)
+    scored = run(
+        "evaluate",
+        "-",
+        *options,
+        "--label-column",
+        3,
+        "--vote",
+        "--json",
+        "--model",
+        "cnn-gru",
+        input=content,
+    )
     assert json.loads(scored.stdout)["per_class"]["neither"]["support"] == 1
     with pytest.warns(hsinterp.HsinterpWarning, match="unknown"):
         explained = run("explain", "--file", "-", *options, "--json", input=content)
@@ -73,10 +84,21 @@ def test_options_reach_the_reader_from_a_pipe():
 
 @pytest.mark.slow
 def test_audit_is_given_row_numbers_and_a_title_with_the_split(posts, audited, tmp_path):
-    assert "'Tweet'" in run("audit", posts, "--out", tmp_path / "a.html").stderr
+    assert (
+        "'Tweet'" in run("audit", posts, "--out", tmp_path / "a.html", "--model", "cnn-gru").stderr
+    )
     assert (audited["posts"].index.name, list(audited["posts"].index)) == ("row", [3])
-    assert audited["title"] == "The shipped CNN-GRU on posts.csv"
-    run("audit", "practice", "--split", "validation", "--out", tmp_path / "a.html")
+    assert audited["title"] == "cnn-gru on posts.csv"
+    run(
+        "audit",
+        "practice",
+        "--split",
+        "validation",
+        "--out",
+        tmp_path / "a.html",
+        "--model",
+        "cnn-gru",
+    )
     assert audited["title"].endswith("on the validation split of practice")
 
 
@@ -113,7 +135,7 @@ def test_a_model_that_reads_authors_gets_them_from_the_file(tmp_path):
 @pytest.mark.slow
 def test_labels_are_masked_and_inert_except_in_json(tmp_path, monkeypatch):
     monkeypatch.setenv("HSINTERP_UNMASK", "0")
-    model = hsinterp.load()
+    model = hsinterp.load("cnn-gru")
     model.labels = ("twat", "rude", f"fine{ESCAPE}")
     hsinterp.save(model, tmp_path / "model")
     (tmp_path / "posts.csv").write_text(f"text,label\nhello,twat\nlovely day,fine{ESCAPE}\n")
@@ -156,9 +178,9 @@ def test_train_speaks_first_and_keeps_a_model_that_it_cannot_compare(tmp_path, m
     def exhaust(*_):
         raise MemoryError
 
-    monkeypatch.setattr(training, "_train", lambda *_, **__: hsinterp.load())
+    monkeypatch.setattr(training, "_train", lambda *_, **__: hsinterp.load("cnn-gru"))
     monkeypatch.setattr(baselines, "tfidf_baseline", exhaust)
     with pytest.warns(hsinterp.HsinterpWarning, match="not enough memory"):
         result = run("train", "practice", "--out", tmp_path)
     assert result.stderr.startswith("Reading the corpus practice.")
-    assert hsinterp.load(tmp_path).labels == hsinterp.load().labels
+    assert hsinterp.load(tmp_path).labels == hsinterp.load("cnn-gru").labels

@@ -19,7 +19,7 @@ def test_chapter_3_runs_on_with_a_readers_own_sentence(sentence, capsys):
     cells = [cell.source for cell in jupytext.read(CHAPTER).cells if cell.cell_type == "code"]
     code = "\n".join(cell for cell in cells if re.search(r"\b(sentence|is_ours)\b", cell))
     names = {"np": np, "hsinterp": hsinterp, "views": views, "our_example": our_example}
-    names["classifier"] = hsinterp.load()
+    names["classifier"] = hsinterp.load("cnn-gru")
     exec(re.sub(r"(?m)^sentence = .*", f"sentence = {sentence!r}", code), names)
     assert names["hidden"]["delete"].post.text == sentence
     assert NOT_OURS in capsys.readouterr().out

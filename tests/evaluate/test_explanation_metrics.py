@@ -137,6 +137,6 @@ def test_randomising_changes_only_the_named_layers_of_a_copy(shipped):
     assert same(top.gru, shipped.network.gru)
     assert not same(top.output, shipped.network.output)
     assert not same(whole.embedding, shipped.network.embedding)
-    assert same(shipped.network, hsinterp.load().network)
+    assert same(shipped.network, hsinterp.load("cnn-gru").network)
     with pytest.raises(InputError, match="gru"):
         randomised(shipped, ["attention"])

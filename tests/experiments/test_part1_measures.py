@@ -70,7 +70,7 @@ def test_only_the_setting_that_was_best_on_validation_was_tested():
 
 
 def test_the_names_of_units_belong_to_the_shipped_weights_alone():
-    shipped = hsinterp.load()
+    shipped = hsinterp.load("cnn-gru")
     assert unit_labels().index.tolist() == list(range(100))
     altered = shipped.with_network(shipped.network)
     altered.network.output.bias.set_value(np.asarray(shipped.network.output.bias[...]) + 1e-3)

@@ -54,7 +54,7 @@ def test_a_mask_of_units_ablates_the_units_that_it_marks(shipped):
 
 @pytest.mark.slow
 def test_a_text_of_mostly_unknown_words_is_warned_of_once(recwarn):
-    model = hsinterp.load()
+    model = hsinterp.load("cnn-gru")
     hsinterp.shapley(model, "what a lovely day it is")
     assert not recwarn
     for method in (hsinterp.occlusion, hsinterp.gradient_x_input, type(model).predict):

@@ -103,7 +103,7 @@ def test_a_new_length_compiles_nothing(shipped, caplog):
 
 ON_EVERY_DEVICE = """
 import json, jax, hsinterp
-model = hsinterp.load()
+model = hsinterp.load("cnn-gru")
 texts = ["you are such a fool " * (1 + n % 3) + "day " * n for n in range(7)]
 _, batch = next(model.batches([hsinterp.tokenize(text) for text in texts]))
 results = {

@@ -39,7 +39,7 @@ def test_each_table_is_counted_and_a_bare_text_is_not(model):
     with counts():
         model.predict(["elves out"])
         model.predict(POSTS.iloc[[0, 4]])
-        hsinterp.load().predict(POSTS)
+        hsinterp.load("cnn-gru").predict(POSTS)
     with pytest.warns(hsinterp.HsinterpWarning, match="5 of 5 .* no author column"):
         model.predict(POSTS.rename(columns={"author": "user"}))
 

@@ -128,7 +128,7 @@ def test_every_typed_piece_has_a_word_and_none_is_special(family):
 def test_deleting_a_word_is_the_same_as_not_typing_it(family):
     model, post = tiny(family), hsinterp.tokenize("what a lovely day")
     keep = [True, True, False, True]
-    by_another_model = hsinterp.load().hide(post, keep, "delete")
+    by_another_model = hsinterp.load("cnn-gru").hide(post, keep, "delete")
     found = model.predict_proba([model.hide(post, keep, "delete"), by_another_model, "what a day"])
     np.testing.assert_allclose(found[:2], found[[2, 2]], atol=1e-6)
 

@@ -59,7 +59,7 @@ def test_a_folder_wins_over_the_shipped_models_name(tmp_path, monkeypatch, copy_
     assert not hsinterp.load("cnn-gru").reads_pieces
     copy_of("bert").rename("cnn-gru")
     assert hsinterp.load("cnn-gru").reads_pieces
-    assert not hsinterp.load().reads_pieces
+    assert not hsinterp.load("cnn-gru").reads_pieces
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ def randomised(
     """A copy with the named layers, or all of them, given fresh untrained weights.
 
     >>> import hsinterp
-    >>> randomised(hsinterp.load(), ["output"]).labels
+    >>> randomised(hsinterp.load("cnn-gru"), ["output"]).labels
     ('hate', 'offensive', 'neither')
     """
     if classifier.blueprint is None:

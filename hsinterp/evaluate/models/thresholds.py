@@ -43,7 +43,7 @@ class Threshold:
 
     >>> import hsinterp
     >>> posts = hsinterp.load_corpus("practice", "validation")
-    >>> found = hsinterp.choose_threshold(hsinterp.load(), posts, "hate", recall=0.5)
+    >>> found = hsinterp.choose_threshold(hsinterp.load("cnn-gru"), posts, "hate", recall=0.5)
     >>> found.recall.value >= 0.5, list(found.curve.columns)
     (True, ['threshold', 'precision', 'recall'])
     """
