@@ -40,3 +40,9 @@ def require_at_least(minimum: int, **options: int) -> None:
             raise InputError(f"{name} must be a whole number, not {value!r}.")
         if value < minimum:
             raise InputError(f"{name} must be at least {minimum}, not {value}.")
+
+
+def check_seed(seed: int) -> None:
+    """Raise :class:`InputError` for a seed that JAX or scikit-learn would not take."""
+    if not (isinstance(seed, Integral) and 0 <= int(seed) < 2**32):
+        raise InputError(f"The seed must be from 0 to {2**32 - 1}, not {seed!r}.")

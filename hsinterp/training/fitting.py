@@ -16,7 +16,7 @@ from sklearn.metrics import f1_score
 
 from hsinterp.classifier import Classifier
 from hsinterp.corpora.holdout import check_labelled, split_for_training
-from hsinterp.errors import InputError, ModelError, warn
+from hsinterp.errors import InputError, ModelError, check_seed, warn
 from hsinterp.internals.reading import require_classifier
 from hsinterp.models.unknown_authors import authors_uncounted
 from hsinterp.runtime.streams import progress
@@ -108,12 +108,6 @@ def fit(
     with authors_uncounted():
         best, history = _stop_early(checks, classifier, validation, settings.patience, on_check)
     return replace(best, record={"seed": seed, "settings": asdict(settings), "history": history})
-
-
-def check_seed(seed: int) -> None:
-    """Raise :class:`~hsinterp.InputError` for a seed that JAX would not take."""
-    if not 0 <= seed < 2**32:
-        raise InputError(f"The seed must be from 0 to {2**32 - 1}, not {seed}.")
 
 
 def checked_split(

@@ -12,7 +12,7 @@ import pandas as pd
 
 from hsinterp.classifier import Classifier
 from hsinterp.corpora.holdout import class_names
-from hsinterp.errors import InputError
+from hsinterp.errors import InputError, check_seed
 from hsinterp.models.architectures import Blueprint
 from hsinterp.models.authors import AuthorTable
 from hsinterp.pretrained.hub import MINILM, PREFIX, Source
@@ -25,7 +25,6 @@ from hsinterp.training.fitting import (
     Check,
     Settings,
     Step,
-    check_seed,
     checked_settings,
     checked_split,
     fit,
