@@ -100,9 +100,12 @@ class Source:
         return f"the corpus {self.data}" if self.is_corpus else name_of(Path(Path(self.data).name))
 
     def read(self) -> "pd.DataFrame":
-        """Every post, to train on."""
-        posts = self.read_numbered()
-        return posts if self.is_corpus else posts.reset_index(drop=True)
+        """Every post, to train on. Any ``split`` is ``train``, ``validation`` or ``test``."""
+        from hsinterp.corpora.holdout import with_usual_splits
+
+        if self.is_corpus:
+            return self._corpus(None, None)
+        return with_usual_splits(self._file(splits=True)).reset_index(drop=True)
 
     def read_numbered(self) -> "pd.DataFrame":
         """Every post, indexed by its ``row`` in a file, or by its id in a corpus."""
@@ -153,11 +156,11 @@ class Source:
             **options,
         )
 
-    def _file(self, labels: Sequence[str] | None = None) -> "pd.DataFrame":
+    def _file(self, labels: Sequence[str] | None = None, *, splits: bool = False) -> "pd.DataFrame":
         from hsinterp.corpora.files.reading import numbered_posts
 
         return numbered_posts(
-            self.request(),
+            self.request(splits=splits),
             threshold=self.threshold,
             relabel=self._renames(),
             labels=labels,

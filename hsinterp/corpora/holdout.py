@@ -9,6 +9,9 @@ from hsinterp.errors import InputError
 
 VALIDATION_SHARE = 0.15
 MIN_POSTS_PER_CLASS = 3
+_SPLITS = {"train": "train", "test": "test"} | dict.fromkeys(
+    ("validation", "valid", "val", "dev"), "validation"
+)
 
 
 def check_labelled(posts: pd.DataFrame) -> None:
@@ -35,6 +38,20 @@ def class_names(labels: pd.Series) -> tuple[str, ...]:
     return names
 
 
+def with_usual_splits(posts: pd.DataFrame) -> pd.DataFrame:
+    """The table with any ``split`` column spelt ``train``, ``validation`` and ``test``."""
+    if "split" not in posts.columns:
+        return posts
+    typed = posts["split"].astype(object).fillna("").astype(str).str.strip()
+    splits = typed.str.casefold().map(_SPLITS)
+    if unknown := list(typed[splits.isna().to_numpy()].unique()):
+        raise InputError(
+            f"The 'split' column has {listing(unknown)}. Every row must say train, test or "
+            "validation (or dev, val or valid). Mend those rows, or rename or drop the column."
+        )
+    return posts.assign(split=splits.to_numpy())
+
+
 def split_for_training(posts: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Training and validation rows: by the ``split`` column if there is one, or else by content.
 
@@ -42,6 +59,7 @@ def split_for_training(posts: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]
     """
     check_labelled(posts)
     if "split" in posts.columns:
+        posts = with_usual_splits(posts)
         training = posts[posts["split"] == "train"]
         if training.empty:
             raise InputError("The 'split' column has no 'train' rows. Rename or drop the column.")

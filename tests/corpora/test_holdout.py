@@ -1,9 +1,12 @@
 """Holding out part of a user's file."""
 
+from pathlib import Path
+
 import pandas as pd
 import pytest
 
-from hsinterp import InputError
+from hsinterp import InputError, read_posts
+from hsinterp.cli.labelled import Source
 from hsinterp.corpora.holdout import split_for_training
 
 POSTS = pd.DataFrame({"text": [f"post {n}" for n in range(200)], "label": ["a"] * 180 + ["b"] * 20})
@@ -37,3 +40,27 @@ def test_a_label_is_never_lost_to_the_held_out_part():
     _, held_out = split_for_training(POSTS)
     with pytest.raises(InputError, match="every text labelled 'c'"):
         split_for_training(pd.concat([POSTS, held_out.head(3).assign(label="c")]))
+
+
+def test_a_split_column_is_obeyed_in_any_spelling():
+    splits = ["train", "Train ", "dev", "VAL", "valid", "validation", "Test"]
+    training, validation = split_for_training(POSTS.head(7).assign(split=splits))
+    assert (list(training.index), list(validation.index)) == ([0, 1], [2, 3, 4, 5])
+
+
+@pytest.mark.parametrize(("value", "shown"), [("holdout", "'holdout'"), (None, "''"), (1, "'1'")])
+def test_any_other_split_is_refused_by_name(value, shown):
+    with pytest.raises(InputError, match=f"'split' column has {shown}"):
+        split_for_training(POSTS.head(2).assign(split=["train", value]))
+
+
+def test_a_files_test_rows_have_no_part_in_training(tmp_path):
+    path = Path(__file__).with_name("fixtures") / "with-split.csv"
+    given = pd.read_csv(path)
+    for posts in (Source(data=str(path)).read(), read_posts(path), read_posts(path, keep="split")):
+        assert list(posts) == ["text", "label", "split"]
+        used = pd.concat(split_for_training(posts))
+        assert sorted(used["text"]) == sorted(given["text"][given["split"] == "train"])
+    (path := tmp_path / "a.csv").write_text("text,label,Split\na,x,Train\na,y,test\na,y,test\n")
+    voted = Source(data=str(path), vote=True).read()
+    assert voted.to_numpy().tolist() == [["a", "x", "train"], ["a", "y", "test"]]

@@ -82,7 +82,7 @@ def _usual(kind: str, keys: Sequence[str]) -> list[int]:
 
 
 def choose_columns(request: Request, names: Sequence[Any]) -> dict[str, int]:
-    """The positions of the text, then of the label, author, id and kept columns, if wanted.
+    """The positions of the text, then of the label, author, id, split and kept columns, if wanted.
 
     The request is told of the choice. An error lists the columns and the option that chooses.
     """
@@ -102,6 +102,8 @@ def choose_columns(request: Request, names: Sequence[Any]) -> dict[str, int]:
         found["id"] = _position(request, "id", names)
     elif request.ids and (free := [at for at in _id_columns(names) if at not in found.values()]):
         found["id"] = free[0]
+    if request.splits and (splits := matching("split", names)) and splits[0] not in found.values():
+        found["split"] = splits[0]
     request.on_columns({kind: str(names[at]) for kind, at in found.items()})
     for kind in ("text", "label"):
         if kind in found and request.chosen(kind) is None:

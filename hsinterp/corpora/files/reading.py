@@ -43,6 +43,7 @@ class Entry(NamedTuple):
     labels: list[str]
     author: str | None
     id: str | None
+    split: str | None
     kept: Sequence[Any] = ()
     whole: Whole | None = None
 
@@ -60,11 +61,11 @@ def stream_entries(request: Request) -> Iterator[Entry]:
             where, cells = f"{row.place} of {file}", dict(zip(kinds, row.cells, strict=False))
             labels = listed_labels(cells["label"]) if request.labelled else []
             typed = [_as_string(label, where) for label in labels]
-            author, id_ = (as_name(cells.get(kind), where) for kind in ("author", "id"))
+            author, id_, split = (as_name(cells.get(x), where) for x in ("author", "id", "split"))
             kept = row.cells[len(kinds) :][: len(request.keep)]
             whole = row.cells[-1] if request.whole else None
             yield Entry(
-                row.place, _as_string(cells["text"], where), typed, author, id_, kept, whole
+                row.place, _as_string(cells["text"], where), typed, author, id_, split, kept, whole
             )
     if row is None:
         raise InputError(f"{request.name} has no posts: it is empty, or has only a header.")
@@ -157,8 +158,8 @@ def read_posts(
         replace_bad_bytes: Read bytes that do not fit the encoding as ``�``, and do not stop.
 
     Returns:
-        A table with a row for each post. Its ``attrs["columns"]`` says which of the file's columns
-        gave the texts and the labels.
+        A table with a row for each post, and the file's ``split`` column if it has one, which
+        :func:`train` obeys. Its ``attrs["columns"]`` says which of the file's columns were read.
 
     >>> import hsinterp, pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -171,13 +172,15 @@ def read_posts(
     {'text': 'Tweet', 'label': 'Class'}
     """
     columns: dict[str, str] = {}
+    keep = [keep] if isinstance(keep, str | int) else list(keep)
     request = Request(
         Path(path),
         text_column,
         label_column,
         labelled=labelled,
         authors=authors if author_column is None else author_column,
-        keep=[keep] if isinstance(keep, str | int) else list(keep),
+        keep=keep,
+        splits=labelled and "split" not in keep,
         header=header,
         encoding=encoding,
         replace_bad_bytes=replace_bad_bytes,
@@ -218,6 +221,8 @@ def numbered_posts(
         columns["author"] = [entry.author for entry in entries]
     if any(entry.id for entry in entries):
         columns["id"] = [entry.id or "" for entry in entries]
+    if any(entry.split for entry in entries):
+        columns["split"] = [entry.split for entry in entries]
     for at, name in enumerate(request.keep):
         taken = {"text", "label", *columns, *(["author"] if request.authors else [])}
         cells = (_as_kept(each.kept[at], f"{each.place} of {request.name}") for each in entries)
@@ -277,7 +282,8 @@ def _ballots(
         check_not_joined(found, place)
     found = one_spelling_each(found) if known is None else in_spelling_of(known, found, place)
     ballots = [
-        Ballot(row, entries[row].text, label) for (row, _), label in zip(given, found, strict=True)
+        Ballot(row, entries[row].text, label, entries[row].split)
+        for (row, _), label in zip(given, found, strict=True)
     ]
     if vote:
         return majority(ballots, request.name)

@@ -49,6 +49,7 @@ class Request:
     Attributes:
         authors: Whether to keep a column of authors, if there is one, or which column that is.
         ids: The same for a column of ids.
+        splits: Whether to keep a column named ``split``, if there is one.
         keep: Further columns, whose cells follow those of the kinds in ``on_columns``.
         whole: End each row's cells with its :class:`Whole`, and skip no row that has cells.
         name_classes: Whether class numbers take the names that a file's metadata gives them.
@@ -68,6 +69,7 @@ class Request:
     on_columns: Callable[[dict[str, str]], None] = lambda _: None
     keep: Sequence[Column] = ()
     whole: bool = False
+    splits: bool = False
 
     @property
     def name(self) -> str:

@@ -16,6 +16,7 @@ class Ballot(NamedTuple):
     row: int
     text: str
     label: str
+    split: str | None
 
 
 def listed_labels(cell: Any) -> list[Any]:
@@ -31,9 +32,10 @@ def listed_labels(cell: Any) -> list[Any]:
 
 
 def _by_text(ballots: Sequence[Ballot]) -> list[list[Ballot]]:
-    groups: defaultdict[str | int, list[Ballot]] = defaultdict(list)
+    """Empty texts are not one post, and a test row has no say in a training row's label."""
+    groups: defaultdict[tuple[str | int, str], list[Ballot]] = defaultdict(list)
     for ballot in ballots:
-        groups[ballot.text.strip() or ballot.row].append(ballot)  # Empty texts are not one post.
+        groups[ballot.text.strip() or ballot.row, (ballot.split or "").casefold()].append(ballot)
     return list(groups.values())
 
 
