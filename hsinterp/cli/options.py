@@ -66,7 +66,7 @@ Header = Annotated[
 ]
 Encoding = Annotated[
     str | None,
-    typer.Option(metavar="NAME", help="The file's encoding, if not Unicode or Windows-1252."),
+    typer.Option(metavar="NAME", help="The file's encoding, if it is detected wrongly."),
 ]
 ReplaceBadBytes = Annotated[
     bool, typer.Option("--replace-bad-bytes", help="Read on past bytes that are not text.")

@@ -1,5 +1,6 @@
 """The command that adds a model's answers to a file."""
 
+import hashlib
 import warnings
 from collections import Counter
 from pathlib import Path
@@ -20,8 +21,8 @@ from hsinterp.cli.options import (
     load_model,
 )
 from hsinterp.cli.terminal import counted, note, show, shown_label
-from hsinterp.errors import InputError, warn
-from hsinterp.storage import FileKind, check_writable, write_atomically
+from hsinterp.errors import InputError
+from hsinterp.storage import FileKind, check_writable, locked, write_atomically
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,11 +43,8 @@ def predict(
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace predictions for other or edited rows.")
     ] = False,
-    escape_formulas: Annotated[
-        bool,
-        typer.Option(
-            "--escape-formulas", help="In CSV, put ' before what a spreadsheet would run."
-        ),
+    escape_formulas: Annotated[  # It asks for what is always done.
+        bool, typer.Option("--escape-formulas", hidden=True)
     ] = False,
     text_column: TextColumn = None,
     author_column: AuthorColumn = None,
@@ -58,21 +56,19 @@ def predict(
     ] = None,
 ) -> None:
     """Copy every row and column as typed, and add the model's answer and probabilities."""
-    from hsinterp.corpora.files import writing
+    from hsinterp.corpora.files.writing import writer_for
 
     check_not_the_data(out, data)
-    as_bytes, is_delimited = writing.writer_for(out), out.suffix.lower() in writing.DELIMITERS
-    if escape_formulas and not is_delimited:
-        raise InputError("--escape-formulas is for CSV and TSV. No other format runs a cell.")
+    as_bytes = writer_for(out)
 
     import numpy as np
 
     from hsinterp.evaluate.models.predictions import answer_columns, names_beside
 
-    check_writable(out, FileKind("a file of predictions", lambda path: bool(_earlier(path))))
+    check_writable(out, _PREDICTIONS)
     classifier = load_model(model)
     table, posts = _read(Source.of(context, classifier), split)
-    kind = _replaceable(table, overwrite)
+    kind = _PREDICTIONS if overwrite else _unedited(table)
     check_writable(out, kind)
 
     added = answer_columns(classifier, posts, flag or None, decision_threshold)
@@ -80,15 +76,10 @@ def predict(
     answers = [
         np.where(table.spacers(), np.array(None), cells).tolist() for cells in added.values()
     ]
-    table = table.beside(names, answers)
-    if escape_formulas:
-        table = writing.with_formulas_escaped(table)
-    write_atomically(out, as_bytes(table), kind=kind)
-    if is_delimited and not escape_formulas and (count := writing.formulas_in(table)):
-        warn(
-            f"{counted(count, 'cell')} in {out} start with =, +, - or @, and a spreadsheet may run "
-            "them as formulas. To open it in one, write .xlsx, or add --escape-formulas."
-        )
+    content = as_bytes(table.beside(names, answers))
+    with locked(_receipt(out)):
+        write_atomically(out, content, kind=kind)
+        write_atomically(_receipt(out), _fingerprint(table, content), like=out)
     note(_summary([each for each in answers[0] if each is not None]))
     show(out)
 
@@ -110,45 +101,51 @@ def _read(source: Source, split: str | None) -> tuple["Table", "pd.DataFrame"]:
     return Table.of(entries), posts
 
 
-def _earlier(path: Path) -> "Table | None":
-    """What a file of predictions holds besides its last ones, or None if it is another kind."""
+def _holds_predictions(path: Path) -> bool:
+    from hsinterp.corpora.files.columns import holds_predictions
     from hsinterp.corpora.files.reading import stream_entries
     from hsinterp.corpora.files.request import Request
-    from hsinterp.corpora.files.tables import Table
-    from hsinterp.evaluate.models.predictions import PREDICTED, PROBABILITY
+    from hsinterp.evaluate.models.predictions import PREDICTED
 
     request = Request(path, PREDICTED, labelled=False, header=True, whole=True)
     try:
         with warnings.catch_warnings(action="ignore"):
-            table = Table.of(list(stream_entries(request)))
+            first = next(stream_entries(request)).whole
     except InputError:
-        return None
-    last = max((at for at, x in enumerate(table.names) if x.startswith(PREDICTED)), default=None)
-    if last is None or sum(name.startswith(PROBABILITY) for name in table.names[last + 1 :]) < 2:
-        return None
-    others = [at for at, x in enumerate(table.names) if at < last or not x.startswith(PROBABILITY)]
-    others.remove(last)
-    return Table([table.names[at] for at in others], [table.columns[at] for at in others])
+        return False
+    return first is not None and holds_predictions(first.names)
 
 
-def _replaceable(table: "Table", overwrite: bool) -> FileKind:
-    """People add notes to predictions, and correct labels in them. Those must not be lost."""
-    from hsinterp.corpora.files.grids import with_line_feeds
-    from hsinterp.corpora.files.writing import as_text, with_formulas_escaped
+_PREDICTIONS = FileKind("a file of predictions", _holds_predictions)
 
-    def texts(each: "Table") -> list[list[str]]:
-        return [[with_line_feeds(as_text(cell)) for cell in cells] for cells in each.columns]
 
-    def holds_nothing_new(path: Path) -> bool:
-        earlier, same = _earlier(path), map(texts, (table, with_formulas_escaped(table)))
-        if earlier and not overwrite and texts(earlier) not in same:
+def _unedited(table: "Table") -> FileKind:
+    """People correct answers, and add notes, sheets and colours. Only a checksum sees them all."""
+
+    def is_as_written(path: Path) -> bool:
+        receipt = _receipt(path)
+        if not receipt.is_file() or receipt.read_bytes() != _fingerprint(table, path.read_bytes()):
             raise InputError(
-                f"{path} holds predictions, but for other rows or with edits, which would be lost. "
-                "Choose another name, or add --overwrite."
+                f"{path} holds predictions, but for other rows or with edits, as far as can be "
+                "told. To keep them, choose another name. To replace them, add --overwrite."
             )
-        return earlier is not None
+        return True
 
-    return FileKind("a file of predictions", holds_nothing_new)
+    return FileKind(_PREDICTIONS.name, is_as_written)
+
+
+def _receipt(out: Path) -> Path:
+    return out.resolve().with_name(f".{out.resolve().name}.sha256")
+
+
+def _fingerprint(table: "Table", content: bytes) -> bytes:
+    """Of the rows that were given, and the file that was made of them."""
+    from hsinterp.corpora.files.writing import as_text
+
+    digest = hashlib.sha256(content)
+    for cells in (table.names, *table.columns):
+        digest.update(ascii(list(map(as_text, cells))).encode())
+    return digest.hexdigest().encode()
 
 
 def _summary(answers: list[str]) -> str:

@@ -27,7 +27,7 @@ def read_edges(
 
     Args:
         path: A file with the columns ``source`` and ``target``, in any case and order.
-        encoding: Needed unless the file is in a Unicode encoding or Windows-1252.
+        encoding: The file's encoding, in place of the one that is detected.
         replace_bad_bytes: Read bytes that do not fit the encoding as ``�``, and do not stop.
 
     Returns:

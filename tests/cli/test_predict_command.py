@@ -2,6 +2,8 @@
 
 import csv
 import json
+import sys
+from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
 
@@ -70,6 +72,9 @@ def test_every_cell_is_kept_as_typed_and_a_second_run_replaces_the_first(suffix)
     assert header == [*ROWS[0], "predicted", "p_fine", "p_dull"]
     if suffix == "xlsx":  # A workbook spells a carriage return so.
         rows[2][1] = rows[2][1].replace("_x000D_", "\r")
+    if suffix in ("csv", "tsv"):
+        assert rows[0][3] == "'=1+1"
+        rows[0][3] = "=1+1"
     assert [row[:4] for row in rows] == ROWS[1:]
     assert [row[4] for row in rows] == ["fine", "dull", "dull", "fine"]
     assert [float(row[6]) for row in rows] == [0.25, 0.625, 0.625, 0.25]
@@ -99,11 +104,29 @@ def test_an_empty_text_gets_an_answer_and_an_empty_row_only_its_place():
     ]
 
 
-def test_a_formula_is_pointed_out_or_escaped_and_a_negative_number_is_not():
-    with pytest.warns(hsinterp.HsinterpWarning, match="1 cell in out.csv"):
-        predict("posts.csv", "out.csv")
-    rows = predict("posts.csv", "out.csv", "--escape-formulas")
-    assert (rows[1][3], rows[3][2]) == ("'=1+1", "-3")
+@pytest.mark.parametrize(("out", "options"), [("a.csv", []), ("a.tsv", ["--escape-formulas"])])
+def test_a_formula_stays_text_in_a_spreadsheet_and_is_read_back_as_typed(out, options):
+    texts = ["=1+1", "@goblin_news hi", "+1 to tea", "- the bus", "'@a", "-3", "'tis"]
+    write([["text"], *zip(texts)], "formulas.csv")
+    written = [row[0] for row in predict("formulas.csv", out, *options)[1:]]
+    assert written == [
+        "'=1+1",
+        "'@goblin_news hi",
+        "'+1 to tea",
+        "'- the bus",
+        "''@a",
+        "-3",
+        "'tis",
+    ]
+    for path in ("formulas.csv", out):
+        assert list(hsinterp.read_posts(path, labelled=False)["text"]) == texts
+
+
+def test_a_workbook_gives_back_what_excel_spells_out():
+    texts = ["a\vb day", "_x000D_", "_x005F_x000B_", "_x000D\v"]
+    write([["text"], *zip(texts)], "odd.csv")
+    predict("odd.csv", "out.xlsx")
+    assert list(hsinterp.read_posts("out.xlsx", labelled=False)["text"]) == texts
 
 
 def test_a_second_models_answers_go_beside_the_firsts():
@@ -111,6 +134,55 @@ def test_a_second_models_answers_go_beside_the_firsts():
     second = predict("one.csv", "two.csv", "--flag", "fine", "--decision-threshold", "0.375")
     assert [row[:7] for row in second] == first
     assert [row[7] for row in second] == ["predicted_2", *["fine"] * 4]
+
+
+def test_its_own_result_is_replaced_whatever_the_types_and_the_model(monkeypatch):
+    when = [datetime(2020, 1, 2, 3, 4, 5, 678901)] * 2
+    pq.write_table(pa.table({"text": ["sun", "b"], "n": [1.0, 2.0], "at": when}), "posts.parquet")
+    predict("posts.parquet", "out.xlsx")
+    other = hsinterp.wrap(lambda texts: [[0.25, 0.75]] * len(texts), ["x", "y"])
+    monkeypatch.setattr(predicting, "load_model", lambda _: other)
+    assert predict("posts.parquet", "out.xlsx")[1][3:] == ["y", 0.25, 0.75]
+    with pytest.raises(hsinterp.InputError, match="for other rows"):
+        predict("posts.csv", "out.xlsx")
+
+
+def correct_an_answer(rows):
+    write([rows[0], [*rows[1][:4], "dull", *rows[1][5:]], *rows[2:]], "out.csv")
+
+
+def add_a_probability(rows):
+    write([[*row, "p_reviewer"] for row in rows], "out.csv")
+
+
+def add_a_sheet(_):
+    workbook = openpyxl.load_workbook("out.xlsx")
+    workbook.create_sheet().append(["ask about row 2"])
+    workbook.save("out.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("edit", "out"),
+    [(correct_an_answer, "out.csv"), (add_a_probability, "out.csv"), (add_a_sheet, "out.xlsx")],
+)
+def test_any_edit_takes_overwrite(edit, out):
+    first = predict("posts.csv", out)
+    edit(first)
+    edited = Path(out).read_bytes()
+    with pytest.raises(hsinterp.InputError, match=r"with edits.* --overwrite"):
+        predict("posts.csv", out)
+    assert Path(out).read_bytes() == edited
+    assert predict("posts.csv", out, "--overwrite") == predict("posts.csv", out) == first
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Modes and links are POSIX's.")
+def test_a_private_result_stays_private_and_a_link_stays_a_link():
+    predict("posts.csv", "out.csv")
+    Path("out.csv").chmod(0o600)
+    Path("link.csv").symlink_to("out.csv")
+    predict("posts.csv", "link.csv", "--flag", "fine", "--decision-threshold", "0.375")
+    assert [row[4] for row in read("out.csv")[1:]] == ["fine"] * 4
+    assert (Path("link.csv").is_symlink(), Path("out.csv").stat().st_mode & 0o777) == (True, 0o600)
 
 
 def test_notes_on_predictions_the_data_and_other_files_are_not_lost():

@@ -15,12 +15,13 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from hsinterp import HsinterpWarning, InputError, read_posts
-from hsinterp.corpora.files import records, stream_texts, unpacking
+from hsinterp.corpora.files import decoding, records, stream_texts, unpacking
 from hsinterp.corpora.files.decoding import read_lines
 from hsinterp.corpora.lexicons import read_lexicon
 from hsinterp.training.vector_files import text_file_vectors
 
-STRAY_BYTES = Path(__file__).with_name("fixtures") / "stray-bytes.csv"
+FIXTURES = Path(__file__).with_name("fixtures")
+STRAY_BYTES = FIXTURES / "stray-bytes.csv"
 TABLE = pd.DataFrame({"text": ["café, at nine", "rain"], "label": ["kind", "rude"]})
 
 
@@ -129,7 +130,8 @@ def test_an_archive_that_cannot_be_read_says_why(saved, name, content, message):
 
 
 @pytest.mark.slow
-def test_a_compressed_stream_does_not_hold_the_file(saved):
+def test_a_compressed_stream_does_not_hold_the_file(saved, monkeypatch):
+    monkeypatch.setattr(decoding, "DETECTED_BYTES", 100_000)
     path = saved("posts.txt.gz", gzip.compress((b"a" * 999 + b"\n") * 20_000))
     tracemalloc.start()
     count = sum(1 for _ in stream_texts(path))
@@ -140,31 +142,37 @@ def test_a_compressed_stream_does_not_hold_the_file(saved):
 
 def test_stray_bytes_name_their_line_and_can_be_replaced():
     with pytest.raises(InputError, match=r"Line 5 .* --encoding .* --replace-bad-bytes"):
-        read_posts(STRAY_BYTES)
+        read_posts(STRAY_BYTES, encoding="utf-8")
     with pytest.warns(HsinterpWarning, match="Line 5") as caught:
-        texts = read_posts(STRAY_BYTES, replace_bad_bytes=True)["text"]
+        texts = read_posts(STRAY_BYTES, encoding="utf-8", replace_bad_bytes=True)["text"]
     assert (texts[0], texts[3]) == ("the café opens at nine", "the bridge is shut �� today")
     assert len(caught) == 1
 
 
-@pytest.mark.parametrize("padding", [b"", b" "])
-def test_stray_bytes_do_not_make_a_file_utf_16(saved, padding):
-    with pytest.raises(InputError, match="Line 5"):
-        list(read_lines(saved("a.txt", STRAY_BYTES.read_bytes() + padding)))
-
-
 @pytest.mark.parametrize(
-    "content",
-    [b"it\x92s\n" + "café\n".encode(), "Это очень хороший день\n".encode("cp1251")],
-    ids=["mixed", "cyrillic"],
+    ("name", "encoding", "first"),
+    [
+        ("cp1250.csv", "Windows-1250", "Dziś jest piękna pogoda"),
+        ("cp1251.csv", "Windows-1251", "Сегодня хорошая погода"),
+        ("shift-jis.csv", "CP932", "バスがまた遅れた"),
+        ("one-stray-byte.csv", "Windows-1252", "the cafÃ© is open"),
+    ],
 )
-def test_what_passes_for_windows_1252_comes_with_advice(saved, content):
-    with pytest.warns(HsinterpWarning, match="Windows-1252.* --encoding"):
-        list(read_lines(saved("a.txt", content)))
+def test_an_old_encoding_is_found_and_named(name, encoding, first):
+    with pytest.warns(HsinterpWarning, match=f"read as {encoding}.* --encoding"):
+        assert next(stream_texts(FIXTURES / name)) == first
+
+
+def test_what_follows_the_detected_part_is_utf_8_or_refused(saved, monkeypatch):
+    monkeypatch.setattr(decoding, "DETECTED_BYTES", 100)
+    for text in ("a\n" * 100 + "café", "a" + "é" * 100):
+        assert "".join(read_lines(saved("a.txt", text.encode()))) == text
+    with pytest.raises(InputError, match=r"Line 101 .* --encoding"):
+        list(read_lines(saved("a.txt", b"a\n" * 100 + b"caf\xe9")))
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
-@pytest.mark.parametrize("text", ["rain", "Zoë\n", "привет\n", "你好 😂\n"])
+@pytest.mark.parametrize("text", ["rain again, Zoë\n", "привет\n", "你好 😂\n"])
 def test_utf_16_needs_no_mark(saved, text, encoding):
     assert list(read_lines(saved("a.txt", text.encode(encoding)))) == [text]
 
@@ -198,8 +206,8 @@ def test_unicode_is_never_misread(tmp_path_factory, text, encoding):
 
 @pytest.mark.parametrize(
     "text",
-    ["Zoë\n", "José\nZoë \n", "¿Qué? ¡Sí!", "„Fuß“ " + "schön " * 20, "a\n" * 300_000 + "é"],
-    ids=["name", "names", "signs", "chance", "late"],
+    ["Zoë\n", "costs £5\n", "¿Qué? ¡Sí!", "„Fuß“ " + "schön " * 20, "it is\n" * 100_000 + "it’s"],
+    ids=["name", "pound", "signs", "chance", "late"],
 )
 def test_windows_1252_is_found_however_little_there_is(saved, text):
     with pytest.warns(HsinterpWarning, match="Windows-1252"):

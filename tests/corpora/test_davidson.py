@@ -36,8 +36,8 @@ def test_the_makers_lexicon_has_nineteen_single_words():
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "windows-1252"])
 def test_a_lexicon_file_is_read_as_people_save_it(tmp_path, encoding):
     path = tmp_path / "words.csv"
-    path.write_bytes('Naïf;1\r\n\r\n "null" \r\ntwo words\r\n#tag'.encode(encoding))
-    assert read_lexicon(path) == {"naïf", "null", "tag"}
+    path.write_bytes('Café;1\r\n\r\n "null" \r\ntwo words\r\n#tag'.encode(encoding))
+    assert read_lexicon(path) == {"café", "null", "tag"}
 
 
 def test_unknown_names_list_the_choices():

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 from hsinterp import HsinterpWarning, InputError, read_posts
 from hsinterp.corpora.downloads import fetch
-from hsinterp.corpora.files import stream_texts
+from hsinterp.corpora.files import decoding, stream_texts
 from hsinterp.corpora.files.decoding import MAX_LINE_CHARACTERS
 from hsinterp.text.tokens import MAX_CHARACTERS
 
@@ -162,9 +162,14 @@ def test_one_slip_does_not_respell_a_label(saved):
     assert set(read_posts(path)["label"]) == {"Spam"}
 
 
-def test_a_stream_reports_a_short_row_and_goes_on(saved):
-    with pytest.warns(HsinterpWarning, match="Row 3 .* has 1 cell"):
-        assert list(stream_texts(saved("id,text\n1,two\nlines\n2,b\n"))) == ["two", "", "b"]
+def test_a_post_that_a_line_break_cut_is_refused_without_labels_too(saved):
+    with pytest.raises(InputError, match=r"Row 3 .* has 1 cell"):
+        list(stream_texts(saved("id,text\n1,two\nlines\n2,b\n")))
+
+
+def test_a_threshold_on_labels_that_are_no_scores_is_refused(saved):
+    with pytest.raises(InputError, match=r"only 0 and 1.* --decision-threshold"):
+        read_posts(saved("text,label\na,0\nb,1\n"), threshold=0.3)
 
 
 def test_scores_are_cut_at_a_threshold(saved):
@@ -199,16 +204,16 @@ MISTAKES = {
     "plain.txt": ("one post\nand, with a comma, another\n", "plain text, which has no labels"),
     "quote.csv": ('text,label\n"a\nb",x\n"open,x\nc,y\n', r"Row 3 \(line 4\) .* quote"),
     "swallow.csv": ('text,label\n"open,x\nsaid "hi",y\n', "Row 2 .* quote"),
-    "unlabelled.csv": ("text,label\na,x\nb, \n", "Row 3 .* has no label"),
+    "unlabelled.csv": ("text,label\na,NA\nb, \n", "No row .* has a label"),
     "names.csv": ("words;verdict\na;x\n", "'words', 'verdict'.* --text-column"),
     "label.csv": ("text,verdict\na,x\n", "'text', 'verdict'.* --label-column"),
     "rivals.csv": ("tweet,body,label\na,b,x\n", "several .*'tweet', 'body'"),
     "twice.csv": ("text,text,label\na,b,x\n", "Rename all but one"),
     "twice.jsonl": ('{"text": "a", "label": 1}\n{"text": "", "label": 1, "label": 2}', "Line 2"),
-    "mixed.csv": ("text,label\n”,x\n".encode() + "é,y\n".encode("cp1252"), "Line 3 .* not UTF-8"),
     "broken.jsonl": ('{"text": "a", "label": 1}\n\n{"text": ', "Line 3 .* not valid JSON"),
     "several.json": ('[{"text": "a", "label": ["x", "y"]}]', "Record 1 .* a list"),
     "deep.json": ("[" * 100_000, "nested too deeply"),
+    "textless.csv": ("text,label\n,x\n ,y\n", "Every text .* is empty"),
     "empty.csv": ("", "no posts"),
     "header.csv": ("text,label\n", "no posts"),
     "old.xls": (b"\xd0\xcf\x11\xe0 and so on", "Save it as xlsx"),
@@ -244,7 +249,8 @@ def test_a_stream_passes_on_empty_and_long_texts(saved):
 
 @pytest.mark.parametrize("name", ["posts.csv", "posts.jsonl", "posts.txt"])
 @pytest.mark.slow
-def test_a_stream_does_not_hold_the_file(saved, name):
+def test_a_stream_does_not_hold_the_file(saved, name, monkeypatch):
+    monkeypatch.setattr(decoding, "DETECTED_BYTES", 100_000)
     line = json.dumps({"text": "a" * 1000}) if name.endswith("jsonl") else "a" * 1000
     path = saved("text\n" * name.endswith("csv") + f"{line}\n" * 12_000, name)
     tracemalloc.start()

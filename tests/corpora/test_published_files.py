@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -80,17 +81,44 @@ def test_prose_that_looks_like_a_format_stays_prose(saved, lines):
 
 
 @pytest.mark.parametrize(
-    ("name", "used", "rival"),
+    ("name", "column"),
     [
-        ("target-is-a-group.csv", "target", "hate_speech"),
-        ("sentiment-and-hate.csv", "sentiment", "hate"),
-        ("jigsaw.csv", "toxic", "identity_hate"),
+        ("target-is-a-group.csv", "hate_speech"),
+        ("target-and-hate.csv", "is_hate_speech"),
+        ("sentiment-and-hate.csv", "hate"),
     ],
 )
-def test_a_doubtful_label_column_is_reported_with_its_rivals(name, used, rival):
-    with pytest.warns(HsinterpWarning, match=f"from '{used}'.*'{rival}'"):
-        assert read_posts(FIXTURES / name).attrs["columns"]["label"] == used
-    assert read_posts(FIXTURES / name, label_column=rival)["label"][0] == "1"
+def test_a_verdict_on_hate_wins_over_a_doubtful_name(name, column):
+    posts = read_posts(FIXTURES / name)
+    assert (posts.attrs["columns"]["label"], list(posts["label"][:2])) == (column, ["1", "0"])
+
+
+@pytest.mark.parametrize(
+    "names", ["toxic,identity_hate", "category,labelled_by", "target,hate_words", "toxic,hate"]
+)
+def test_two_columns_that_could_be_the_label_are_both_named(saved, names):
+    path, (first, second) = saved("a.csv", f"text,{names}", "a,x,y"), names.split(",")
+    with pytest.raises(InputError, match=f"'{first}', '{second}'.* --label-column"):
+        read_posts(path)
+    assert pairs(path, label_column=second) == [("a", "y")]
+
+
+def test_a_table_of_tweets_gives_the_full_text_wherever_it_has_one(saved):
+    whole = ["we had tea and then told the goblins to go home", "the bus was late so we walked"]
+    assert list(stream_texts(FIXTURES / "full-text.csv")) == whole
+    path = saved("a.csv", "text,label,extended_tweet.full_text", "a…,x,a b", "c,x,", "d,y,NA")
+    assert pairs(path) == [("a b", "x"), ("c", "x"), ("d", "y")]
+    assert list(stream_texts(path, text_column="text")) == ["a…", "c", "d"]
+
+
+def test_no_sheet_of_posts_is_passed_over(tmp_path):
+    workbook = openpyxl.load_workbook(FIXTURES / "two-sheets.xlsx")
+    first, second = workbook.worksheets
+    with pytest.raises(InputError, match=f"'{first.title}', '{second.title}'.* hiding"):
+        read_posts(FIXTURES / "two-sheets.xlsx")
+    first.sheet_state, workbook.active = "hidden", second
+    workbook.save(tmp_path / "a.xlsx")
+    assert pairs(tmp_path / "a.xlsx") == list(second.values)[1:]
 
 
 def test_the_only_column_about_hate_is_the_label(saved):
@@ -180,6 +208,48 @@ def test_several_labels_are_refused_by_name(saved):
     assert pairs(path, relabel={"hate|insult": "both"}) == [("a", "hate"), ("b", "both")]
 
 
+@pytest.mark.parametrize("form", ["{},{},{}", "[{}, {}, {}]", "{}; {}; {}", "{}|{}|{}"])
+def test_votes_in_one_cell_are_voted_on_or_refused(saved, form):
+    votes = {"a": "hate normal hate", "b": "normal normal normal", "c": "hate normal normal"}
+    rows = (f'{text},"{form.format(*each.split())}"' for text, each in votes.items())
+    path = saved("votes.csv", "text,label", *rows)
+    assert pairs(path, vote=True) == [("a", "hate"), ("b", "normal"), ("c", "normal")]
+    with pytest.raises(InputError, match=r"Row 2 .* --vote"):
+        read_posts(path)
+
+
+def test_joined_labels_are_refused_but_a_name_may_hold_a_comma(saved):
+    for path in (
+        FIXTURES / "bar-labels.csv",
+        saved("a.csv", "text,y", 'a,"hate, insult"', "b,hate"),
+    ):
+        with pytest.raises(InputError, match=r"Row 2 .* several labels.* --relabel"):
+            read_posts(path)
+    assert pairs(path, labels=["hate", "hate, insult"]) == [("a", "hate, insult"), ("b", "hate")]
+    path = saved("b.csv", "text,label", 'a,"threats, plans to harm"', "b,none")
+    assert pairs(path) == [("a", "threats, plans to harm"), ("b", "none")]
+
+
+@pytest.mark.parametrize("marker", ["", "NA", "NaN", "nan", "#N/A", "null", "<NA>", "\\N"])
+def test_a_row_with_no_label_is_counted_and_left_out(saved, marker):
+    path = saved("a.csv", "text,label", "a,0.9", f"b,{marker}", "c,0.2")
+    with pytest.warns(HsinterpWarning, match=r"1 row\(s\) .* no label, first row 3"):
+        assert pairs(path, threshold=0.5) == [("a", "1"), ("c", "0")]
+    assert list(stream_texts(path)) == ["a", "b", "c"]
+
+
+def test_a_marker_is_a_class_if_it_is_renamed_or_a_model_knows_it(saved):
+    path = saved("a.csv", "text,label", "a,None", "b,NA")
+    assert pairs(path, relabel={"NA": "unsure"}) == [("a", "None"), ("b", "unsure")]
+    assert pairs(path, labels=["NA", "none"]) == [("a", "none"), ("b", "NA")]
+
+
+def test_a_vote_keeps_every_value_of_a_kept_column(saved):
+    path = saved("a.csv", "text,label,group", "a,x,elves", "a,x,trolls", "b,y,", "b,y,elves")
+    posts = read_posts(path, vote=True, keep="group")
+    assert list(posts["group"]) == [("elves", "trolls"), "elves"]
+
+
 def hugging_face_file(path, columns, features):
     metadata = {"huggingface": json.dumps({"info": {"features": features}})}
     pq.write_table(pa.table(columns, metadata=metadata), path)
@@ -189,10 +259,10 @@ def hugging_face_file(path, columns, features):
 def test_class_numbers_take_their_names_and_minus_one_is_no_label(tmp_path):
     columns, features = {"text": ["a", "b"], "label": [1, -1]}, {"label": {"names": ["no", "yes"]}}
     path = hugging_face_file(tmp_path / "a.parquet", columns, features)
-    with pytest.warns(HsinterpWarning, match="1 row.* unlabelled"):
+    with pytest.warns(HsinterpWarning, match="1 row.* no label"):
         assert pairs(path) == [("a", "yes")]
     path = hugging_face_file(tmp_path / "b.parquet", columns | {"label": [-1, -1]}, features)
-    with pytest.raises(InputError, match="every row has -1"):
+    with pytest.raises(InputError, match=r"No row .* has a label"):
         read_posts(path)
     assert list(stream_texts(path)) == ["a", "b"]
 
@@ -214,11 +284,19 @@ def test_a_file_with_no_header_loses_no_post():
     path = FIXTURES / "no-header.txt"
     rows = [line.split("\t") for line in path.read_text().splitlines()]
     with pytest.warns(HsinterpWarning, match="no header.* column 1 of 3.* column 2"):
-        assert pairs(path) == [(text, coarse) for text, coarse, _ in rows]
+        assert pairs(path, label_column=2) == [(text, coarse) for text, coarse, _ in rows]
     with pytest.warns(HsinterpWarning, match="no header"):
         assert list(stream_texts(path)) == [text for text, _, _ in rows]
     found = pairs(path, text_column="1", label_column=3, header=False)
     assert found == [(text, fine) for text, _, fine in rows]
+
+
+def test_without_a_header_the_label_is_never_one_of_two(saved):
+    with pytest.raises(InputError, match=r"2 \('north'\) or 3 \('hate'\).* --label-column"):
+        read_posts(FIXTURES / "no-header.csv")
+    path = saved("ids.csv", "t17,goblins go home now,hate,", "t18,more tea,none,")
+    with pytest.warns(HsinterpWarning, match="no header"):
+        assert pairs(path) == [("goblins go home now", "hate"), ("more tea", "none")]
 
 
 def test_a_column_number_is_not_confused_with_a_label_or_a_name(saved):
@@ -228,8 +306,10 @@ def test_a_column_number_is_not_confused_with_a_label_or_a_name(saved):
     path = saved("b.csv", "text,2,1", "hi,x,y")
     assert pairs(path, label_column="1") == [("hi", "y")]
     assert pairs(path, text_column=1, label_column=2) == [("hi", "x")]
-    with pytest.warns(HsinterpWarning, match="read as a header.* --no-header"):
-        assert pairs(saved("c.csv", "a,b", "hi,x"), text_column=1, label_column=2) == [("hi", "x")]
+    path = saved("c.csv", "a,b", "hi,x")
+    with pytest.raises(InputError, match="--header or --no-header"):
+        read_posts(path, text_column=1, label_column=2)
+    assert pairs(path, text_column=1, label_column=2, header=True) == [("hi", "x")]
 
 
 def test_records_keyed_by_id_are_records():
@@ -244,8 +324,17 @@ def test_authors_are_kept_only_when_asked_for(saved):
     path = saved("posts.csv", "Author,text,label", "7.0,a,x", ",b,x")
     assert list(read_posts(path)) == ["text", "label"]
     assert list(read_posts(path, authors=True)["author"].fillna("none")) == ["7", "none"]
-    with pytest.warns(HsinterpWarning, match="no author column"):
-        read_posts(FIXTURES / "csv-named.txt", authors=True)
+    later = saved("later.jsonl", {"text": "a"}, {"text": "b", "author": "zoe"})
+    assert read_posts(later, labelled=False, authors=True)["author"][1] == "zoe"
+
+
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [("a.csv", "text,user\na,b"), ("a.jsonl", {"text": "a"}), ("a.json", ["a"]), ("a.txt", "a")],
+)
+def test_a_file_without_the_authors_that_are_needed_is_refused(saved, name, line):
+    with pytest.raises(InputError, match=r"no author column.* --author-column"):
+        read_posts(saved(name, line), labelled=False, authors=True)
 
 
 def test_an_endless_label_is_refused_and_a_long_number_is_only_scanned_once(saved):

@@ -19,7 +19,7 @@ from hsinterp.corpora.files.grids import (
 )
 from hsinterp.corpora.files.request import Place, Request, Row, Whole
 from hsinterp.corpora.files.unpacking import InputFile, check_expansion
-from hsinterp.errors import HsinterpError, HsinterpWarning, InputError, warn
+from hsinterp.errors import HsinterpError, HsinterpWarning, InputError
 
 _BATCH_ROWS = 4096
 
@@ -37,7 +37,7 @@ def _reporting_damage(file: InputFile, kind: str) -> Iterator[None]:
 
 
 def workbook_rows(file: InputFile, request: Request) -> Iterator[Row]:
-    """The wanted cells of the first visible sheet that has the columns."""
+    """The wanted cells of the one visible sheet that has the columns."""
     from openpyxl import load_workbook
 
     with _reporting_damage(file, "an xlsx workbook"), file.open() as stream:
@@ -49,25 +49,29 @@ def workbook_rows(file: InputFile, request: Request) -> Iterator[Row]:
             sheets = [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"]
             ranks = [_sheet_rank(sheet, request) for sheet in sheets]
             best = [sheet for sheet, rank in zip(sheets, ranks, strict=True) if rank == max(ranks)]
-            if len(best) > 1:
-                warn(f"{file} has several sheets. Only {listing([best[0].title])} is read.")
+            if len(best) > 1 and max(ranks)[0] >= 0:
+                raise InputError(
+                    f"{file} has several sheets that could hold the rows: "
+                    f"{listing([sheet.title for sheet in best])}. Gather the rows on one sheet, or "
+                    "choose one by hiding the others or by saving it as CSV."
+                )
             yield from wanted_cells(_sheet_rows(best[0]), request)
 
 
 def _sheet_rank(sheet: Any, request: Request) -> tuple[int, bool]:
     top = islice(_sheet_rows(sheet), HEADER_SEARCH_ROWS)
-    return max((header_rank(row.cells, request) for row in top), default=(-1, False))
+    names, is_wide = max((header_rank(row.cells, request) for row in top), default=(-1, False))
+    return (names if request.labelled else min(names, 2)), is_wide
 
 
 def _sheet_rows(sheet: Any) -> Iterator[Row]:
+    from openpyxl.utils.escape import unescape
+
     sheet.reset_dimensions()  # Some programs declare too few rows, and the rest would be lost.
     for number, cells in enumerate(sheet.iter_rows(values_only=True), start=1):
         if filled(cells):
-            yield Row(Place("Row", number), [_with_plain_line_ends(cell) for cell in cells])
-
-
-def _with_plain_line_ends(cell: Any) -> Any:
-    return with_line_feeds(cell.replace("_x000D_", "\r")) if isinstance(cell, str) else cell
+            typed = [with_line_feeds(unescape(x)) if isinstance(x, str) else x for x in cells]
+            yield Row(Place("Row", number), typed)
 
 
 def parquet_rows(file: InputFile, request: Request) -> Iterator[Row]:
@@ -117,16 +121,7 @@ def _class_names(metadata: dict[bytes, bytes] | None, label_path: str | None) ->
 
 def _with_class_names(rows: Iterator[Row], names: list[str], request: Request) -> Iterator[Row]:
     """Name each class. Such a file gives -1 to a post whose label is withheld."""
-    name_of = dict(enumerate(names)) if request.name_classes else {}
-    unlabelled = labelled = 0
+    name_of = (dict(enumerate(names)) if request.name_classes else {}) | {-1: ""}
     for place, (text, label, *others) in rows:
-        if label == -1:
-            unlabelled += 1
-            continue
-        labelled += 1
         numbers = label if isinstance(label, list) else [label]
         yield Row(place, [text, [name_of.get(number, number) for number in numbers], *others])
-    if not labelled:
-        raise InputError(f"{request.name} has no labels: every row has -1, meaning unlabelled.")
-    if unlabelled:
-        warn(f"{unlabelled} row(s) of {request.name} have -1, meaning unlabelled, and are skipped.")

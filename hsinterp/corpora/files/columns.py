@@ -3,10 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import dropwhile
 from typing import Any
 
 from hsinterp.corpora.files.request import Column, Request
-from hsinterp.errors import InputError, warn
+from hsinterp.errors import InputError
 from hsinterp.text.masking import mask
 
 # The first name of each kind wins. Any other must be the only one of its kind in the file.
@@ -21,6 +22,10 @@ USUAL_NAMES = {
     ),
 }
 ID_NAMES = ("id", "post_id", "tweet_id", "comment_id", "message_id", "text_id", "id_str", "uuid")
+NO_AUTHORS = (
+    "has no author column, which a model that reads authors needs. Name one with --author-column "
+    "(author_column= in Python), or to judge the texts alone, add an empty column named author."
+)
 _ENDS_IN_ID = re.compile(r"(?i:[\W_]id)\s*$|[a-z]I[dD]\s*$")
 # Where HateXplain and Label Studio put things. They count only if no name is usual.
 _KNOWN_PLACES = {
@@ -33,6 +38,11 @@ _ABOUT_HATE = re.compile(
     r"(?<![a-z])(is)?(hate|toxic|offens|abus|sexis|misogyn|racis|insult|harass|label|hs$)"
     r"|^(sub)?task.?[a1]$"
 )
+# Unlike `hate_words` or `labelled_by`, such a name can only be a verdict.
+_A_VERDICT = re.compile(
+    r"(is)?(hate(ful|speech)?|hs|toxic|offensive|abusive|sexist|racist)(label)?"
+)
+_FULL_TEXTS = ("extended_tweet.full_text", "full_text")
 _MAX_LISTED = 25
 _MAX_NAME = 500  # A cell that is tried as a name may be a whole post.
 
@@ -92,12 +102,11 @@ def choose_columns(request: Request, names: Sequence[Any]) -> dict[str, int]:
         if found["label"] == found["text"]:
             both = listing([names[found["text"]]])
             raise InputError(f"The column {both} cannot be both text and label.")
-    if request.chosen("author") is not None:
+    full = [at for name in _FULL_TEXTS for at in matching(name, names)]
+    if full and request.text_column is None and name_key(names[found["text"]]) == "text":
+        found["text"], found["short text"] = full[0], found["text"]  # Twitter cuts `text` short.
+    if request.authors is not False:
         found["author"] = _position(request, "author", names)
-    elif request.authors:
-        keys = list(map(name_key, names))
-        if "author" in keys:
-            found["author"] = keys.index("author")
     if request.chosen("id"):
         found["id"] = _position(request, "id", names)
     elif request.ids and (free := [at for at in _id_columns(names) if at not in found.values()]):
@@ -105,9 +114,6 @@ def choose_columns(request: Request, names: Sequence[Any]) -> dict[str, int]:
     if request.splits and (splits := matching("split", names)) and splits[0] not in found.values():
         found["split"] = splits[0]
     request.on_columns({kind: str(names[at]) for kind, at in found.items()})
-    for kind in ("text", "label"):
-        if kind in found and request.chosen(kind) is None:
-            _warn_of_rivals(request, kind, names, found[kind])
     return found | {f"kept {each}": _kept_position(request, each, names) for each in request.keep}
 
 
@@ -157,6 +163,8 @@ def _position(request: Request, kind: str, names: Sequence[Any]) -> int:
     chosen = request.chosen(kind)
     missing = f"{kind} column with a usual name" if chosen is None else f"column {chosen!r}"
     present = listing([name for name in names if name not in (None, "")])
+    if kind == "author" and request.authors is True:
+        raise InputError(f"{request.name} {NO_AUTHORS} Its columns are: {present}.")
     raise InputError(
         f"{request.name} has no {missing}. Its columns are: {present}. Choose one with "
         f"{_option(kind)}, by name or by number from 1. If those are not names, add --no-header."
@@ -168,6 +176,11 @@ def _candidates(request: Request, kind: str, names: Sequence[Any]) -> list[int]:
     if chosen is not None and as_number(chosen) is not None:
         return matching(chosen, names)
     found = named(request, kind, names)
+    if kind == "label" and chosen is None and any(_is_doubtful(names[at]) for at in found):
+        rivals = sorted({*found, *_about_hate(names)})
+        verdicts = [at for at in rivals if _A_VERDICT.fullmatch(name_key(names[at]))]
+        is_clear = all(at in verdicts or _is_doubtful(names[at]) for at in rivals)
+        return verdicts if verdicts and is_clear else rivals
     if found or chosen is not None:
         return found
     return (
@@ -190,16 +203,11 @@ def _about_hate(names: Sequence[Any]) -> list[int]:
     return [at for at, name in enumerate(names) if _ABOUT_HATE.search(str(name).strip().casefold())]
 
 
-def _warn_of_rivals(request: Request, kind: str, names: Sequence[Any], used: int) -> None:
-    key = name_key(names[used])
-    if kind == "text":  # Beside `full_text`, Twitter's `text` is cut short.
-        whole = [name for name in names if name_key(name) in ("fulltext", "extendedtweetfulltext")]
-        rivals = whole if key == "text" else []
-    else:
-        is_doubtful = key.removesuffix("s") in _DOUBTFUL_LABELS
-        rivals = [names[at] for at in _about_hate(names) if is_doubtful and at != used]
-    if rivals:
-        warn(
-            f"The {kind}s of {request.name} are read from {listing([names[used]])}, but it also "
-            f"has {listing(rivals)}. Choose with {_option(kind)}."
-        )
+def _is_doubtful(name: Any) -> bool:
+    return name_key(name).removesuffix("s") in _DOUBTFUL_LABELS
+
+
+def holds_predictions(names: Sequence[Any]) -> bool:
+    """Whether the columns include those that ``predict`` adds."""
+    after = dropwhile(lambda name: not name.startswith("predicted"), map(str, names))
+    return sum(name.startswith("p_") for name in after) >= 2

@@ -2,23 +2,18 @@
 
 import codecs
 import io
-import math
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+import chardet
 
 from hsinterp.corpora.files.unpacking import InputFile, unpacked
 from hsinterp.errors import InputError, warn
 
 MAX_LINE_CHARACTERS = 10_000_000
-_BLOCK, _SAMPLED_BLOCKS = 1024, 256
-# Offered every encoding, the library takes some short files for something else.
-_PREFERRED = ["utf_32", "utf_16", "utf_8", "cp1252"]
-_UNMARKED = ["utf_16_le", "utf_16_be"]
-_ASCII = {"Basic Latin", "Control character"}
+DETECTED_BYTES = 16_000_000  # Memory stays bounded. A later misfit is an error with its line.
 
 # No text decodes to half a surrogate pair, so it can stand for bad bytes until their line is known.
 _BAD_BYTES, _MARK_BAD_BYTES = "\udcff", "hsinterp.mark"
@@ -99,39 +94,16 @@ def _checked(encoding: str) -> str:
 
 
 def _find_encoding(file: InputFile) -> str:
-    # No limit on noise: by the library's measure, emoji can be as noisy as any misreading.
-    matches = from_bytes(
-        _sample(file),
-        cp_isolation=_PREFERRED + _UNMARKED,
-        threshold=math.inf,
-        preemptive_behaviour=False,
-    )
-    # Almost any bytes pass for Chinese in UTF-16, but then without a space, comma or line ending.
-    found = [
-        name
-        for match in matches
-        for name in match.could_be_from_charset
-        if name in _PREFERRED or _ASCII.intersection(match.alphabets)
-    ]
-    # UTF-16 without a mark must be the best match. With no match, UTF-8 names the line at fault.
-    order = found[:1] if found and found[0] in _UNMARKED else _PREFERRED
-    encoding = next((each for each in order if each in found), "utf_8")
-    if encoding == "cp1252":
+    found = chardet.detect(
+        file.start(DETECTED_BYTES + 1),
+        max_bytes=DETECTED_BYTES,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,  # Or a lone £ passes for Greek from DOS.
+        prefer_superset=False,
+    )["encoding"]
+    encoding = "utf-8" if found is None or found == "ascii" else found
+    if not encoding.lower().startswith("utf"):
         warn(
-            f"{file} is not UTF-8, so it is read as Windows-1252. If its letters come out wrong, "
+            f"{file} is not UTF-8, so it is read as {encoding}. If its letters come out wrong, "
             "save it as UTF-8, or name the encoding of a file of posts with --encoding NAME."
         )
-    return codecs.lookup(encoding).name
-
-
-def _sample(file: InputFile) -> bytes:
-    """The start, and the parts that are not ASCII: a file's one accent may be on its last line."""
-    with file.open() as stream:
-        blocks = iter(partial(stream.read, _BLOCK), b"")
-        telling = chain(islice(blocks, 1), (block for block in blocks if not block.isascii()))
-        sample = b"".join(islice(telling, _SAMPLED_BLOCKS))
-        if not stream.read(1):
-            return sample
-    # The library rejects half a character, so end on ASCII, at a multiple of four bytes.
-    ends = (end for end in range(len(sample), 0, -4) if sample[end - 2 : end].isascii())
-    return sample[: next(ends, 0)]
+    return encoding

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import dropwhile, islice
 from typing import Any
 
-from hsinterp.corpora.files.columns import named
+from hsinterp.corpora.files.columns import holds_predictions, named
 from hsinterp.corpora.files.decoding import MAX_LINE_CHARACTERS, TextFile
 from hsinterp.corpora.files.grids import (
     HEADER_SEARCH_ROWS,
@@ -20,6 +20,7 @@ from hsinterp.corpora.files.grids import (
 )
 from hsinterp.corpora.files.request import Place, Request, Row
 from hsinterp.errors import InputError, warn
+from hsinterp.text.plain import from_spreadsheet
 from hsinterp.text.tokens import MAX_CHARACTERS
 
 Dialect = dict[str, Any]
@@ -39,7 +40,10 @@ def delimited_rows(text: TextFile, request: Request) -> Iterator[Row]:
         dialect |= _AS_TYPED
     name = _DELIMITERS.get(dialect["delimiter"], "delimiter")
     advice = f"Does its text hold a {name} or a line break? {_QUOTING_ADVICE}"
-    rows = wanted_cells(_rows(text, dialect, request.whole), request, if_ragged=advice)
+    rows = _rows(text, dialect, request.whole)
+    if any(holds_predictions(row.cells) for row in _top(text, dialect)[:1]):  # It escapes formulas.
+        rows = (Row(place, list(map(from_spreadsheet, cells))) for place, cells in rows)
+    rows = wanted_cells(rows, request, if_ragged=advice)
     if request.whole:  # The model reads the same text either way.
         return (Row(place, list(map(with_line_feeds, cells))) for place, cells in rows)
     return rows

@@ -45,7 +45,7 @@ def _text_rows(text: TextFile, request: Request) -> Iterator[Row]:
             f"{text} is plain text, which has no labels. Save a table with a text column "
             "and a label column, or to explain these posts use `hsinterp explain --file`."
         )
-    is_named = request.keep or request.text_column is not None or request.chosen("author")
+    is_named = request.keep or request.text_column is not None
     if request.labelled or request.header or is_named or is_plainly_a_table(text, request):
         return delimited_rows(text, request)
     return plain_rows(text, request)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import dropwhile, islice, tee, zip_longest
 from typing import Any
 
-from hsinterp.corpora.files.columns import as_number, choose_columns, named
+from hsinterp.corpora.files.columns import as_number, choose_columns, listing, named
 from hsinterp.corpora.files.request import Request, Row, Whole
 from hsinterp.errors import InputError, warn
 
@@ -80,16 +80,23 @@ def _columns(rows: Sequence[Row]) -> list[list[str]]:
 
 
 def _with_columns_by_content(request: Request, rows: Sequence[Row]) -> Request:
-    """Where none is chosen, the wordiest column is the text, and the least varied the label."""
+    """Where none is chosen, the wordiest column is the text, and the one left is the label."""
     columns = dict(enumerate(_columns(rows)[: len(rows[0].cells)], start=1))
     text, label = request.text_column, request.label_column
     if text is None:
         letters = {at: sum(map(str.isalpha, "".join(cells))) for at, cells in columns.items()}
         words = {at: len(" ".join(cells).split()) for at, cells in columns.items()}
         text = max(columns, key=lambda at: (at != as_number(label), words[at], letters[at]))
-    variety = {at: len(set(cells)) for at, cells in columns.items() if at != as_number(text)}
     if label is None and request.labelled:
-        label = min(variety, key=lambda at: (variety[at] == 1, variety[at]), default=None)
+        others = [at for at, cells in columns.items() if at != as_number(text) and any(cells)]
+        rivals = [at for at in others if not _holds_ids(columns[at])] or others
+        if len(rivals) > 1:
+            shown = " or ".join(f"{at} ({listing(columns[at][:1])})" for at in rivals)
+            raise InputError(
+                f"{request.name} has no header, and its labels could be in column {shown}. Give "
+                "the number to --label-column (label_column= in Python)."
+            )
+        label = rivals[0] if rivals else None
     is_guess = (text, label) != (request.text_column, request.label_column) and len(columns) > 1
     if is_guess or request.header is None:
         labels = f" and its labels from column {label}" if request.labelled else ""
@@ -99,6 +106,10 @@ def _with_columns_by_content(request: Request, rows: Sequence[Row]) -> Request:
             "--label-column with numbers."
         )
     return replace(request, text_column=text, label_column=label)
+
+
+def _holds_ids(cells: Sequence[str]) -> bool:
+    return len(set(cells)) == len(cells) and all(re.search("[0-9]", cell) for cell in cells)
 
 
 def wanted_cells(rows: Iterable[Row], request: Request, *, if_ragged: str = "") -> Iterator[Row]:
@@ -126,12 +137,10 @@ def wanted_cells(rows: Iterable[Row], request: Request, *, if_ragged: str = "") 
     width = max(*positions, *(at for at, name in enumerate(header) if not is_blank(name)), 0) + 1
     needed = max(positions[: 1 + request.labelled]) + 1
     for place, cells in rows:
-        is_short, is_long = len(cells) < needed, len(cells) > width
-        if if_ragged and (is_short or (is_long and filled(cells[width:]))):
-            fault = f"{place} of {request.name} has {len(cells)} cell(s), not {width}. {if_ragged}"
-            if is_long or request.labelled:
-                raise InputError(fault)
-            warn(fault)
+        if if_ragged and filled(cells if len(cells) < needed else cells[width:]):
+            raise InputError(
+                f"{place} of {request.name} has {len(cells)} cell(s), not {width}. {if_ragged}"
+            )
         if width > 1 and cells == header:
             fate = "kept" if request.whole else "skipped"
             warn(f"{place} of {request.name} repeats the header, and is {fate}.")
@@ -152,4 +161,7 @@ def _explain_header(header: Row, rows_above: int, request: Request) -> None:
     if rows_above:
         warn(f"{header.place} of {request.name} is the header. What is above it is skipped.")
     elif is_by_position and request.header is None and not header_rank(header.cells, request)[0]:
-        warn(f"{header.place} of {request.name} is read as a header. If not, use --no-header.")
+        raise InputError(
+            f"{header.place} of {request.name} could be a header or a post. Say which with "
+            "--header or --no-header (header= in Python)."
+        )

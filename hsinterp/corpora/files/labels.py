@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from numbers import Real
 from typing import Any
 
@@ -15,6 +15,16 @@ _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 _USUAL_SHARE = 0.8
 _RATING_SCALE = {0, 0.25, 0.5, 0.75, 1}
 _SEPARATOR = re.compile("[,;|]")
+# How R, pandas, databases and spreadsheets write an empty cell, in lower case.
+MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"}
+
+
+class UnknownLabelsError(InputError):
+    """Some posts have labels that a model lacks. It holds all of the posts' ``labels``."""
+
+    def __init__(self, message: str, labels: Iterable[str] = ()) -> None:
+        super().__init__(message)
+        self.labels = set(labels)
 
 
 def _as_number(label: str) -> float | None:
@@ -80,9 +90,9 @@ def cut_scores(labels: Sequence[str], threshold: float | None) -> list[str]:
             "model's probability, use --flag LABEL --decision-threshold P."
         )
     if set(scores.values()) <= {0, 1}:
-        warn(
-            "--threshold cuts labels that are scores, and these are only 0 and 1. To cut a "
-            "model's probability, use --flag LABEL --decision-threshold P."
+        raise InputError(
+            "--threshold cuts labels that are scores, and these are only 0 and 1. Leave it out. "
+            "To cut a model's probability, use --flag LABEL --decision-threshold P."
         )
     return [str(int(scores[label] >= threshold)) for label in labels]
 
@@ -96,23 +106,24 @@ def renamed(labels: Sequence[str], relabel: Mapping[Any, str]) -> list[str]:
     return [new[label] for label in labels]
 
 
-def check_not_joined(labels: Sequence[str], place: Callable[[int], str]) -> None:
-    """Refuse a label such as ``hate,insult``, which is made of others."""
-    keys = set(map(label_key, set(labels)))
-    for label in dict.fromkeys(labels):
-        parts = _SEPARATOR.split(label)
-        stands_alone = [label_key(part) in keys for part in parts]
-        if len(parts) == 1 or _as_number(label) is not None or not any(stands_alone):
-            continue
-        fault = f"{place(labels.index(label))} has {listing([label])}"
-        # "offensive, targeted" may be one class beside "offensive".
-        if all(stands_alone) or not any(part.startswith(" ") for part in parts):
-            raise InputError(
-                f"{fault}, which is several labels, and a post can have only one. Keep one, or "
-                "name the combination with --relabel OLD=NEW."
-            )
-        warn(f"{fault}, which may be several labels. It is read as one.")
-        return
+def parts_of(labels: Iterable[str], whole: Container[str]) -> dict[str, list[str]]:
+    """The labels within each, unless its key is among those that are ``whole``.
+
+    A class may have a comma in its name, so that parts it only if a part occurs again.
+
+    >>> list(parts_of(["hate", "hate, insult", "threats, plans", "[x, y]", "a|b"], ()).values())
+    [['hate'], ['hate', 'insult'], ['threats, plans'], ['x', 'y'], ['a', 'b']]
+    """
+    split = {each: list(map(tidy_label, _SEPARATOR.split(each.strip("[]")))) for each in labels}
+    spelt_once = {label_key(label): parts for label, parts in split.items()}
+    counts = Counter(label_key(part) for parts in spelt_once.values() for part in parts)
+
+    def is_joined(label: str, parts: list[str]) -> bool:
+        is_list = len(parts) > 1 and ("|" in label or label[0] + label[-1] == "[]")
+        recurs = any(counts[label_key(part)] > 1 for part in parts)
+        return (is_list or recurs) and _as_number(label) is None and label_key(label) not in whole
+
+    return {label: parts if is_joined(label, parts) else [label] for label, parts in split.items()}
 
 
 def in_spelling_of(
@@ -126,9 +137,10 @@ def in_spelling_of(
     }
     if unknown := [label for label, spelling in spelt.items() if not spelling]:
         others = f", nor {listing(unknown[1:])}" if unknown[1:] else ""
-        raise InputError(
+        raise UnknownLabelsError(
             f"{place(labels.index(unknown[0]))} has the label {listing(unknown[:1])}, which the "
             f"model does not know{others}. The model's labels are {listing(known)}. Match them "
-            "with --relabel OLD=NEW (relabel= in Python), or choose another --model."
+            "with --relabel OLD=NEW (relabel= in Python), or choose another --model.",
+            spelt,
         )
     return [spelt[label] for label in labels]

@@ -8,16 +8,17 @@ from itertools import chain, count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from hsinterp.corpora.files.columns import as_number, listing
+from hsinterp.corpora.files.columns import NO_AUTHORS, as_number, listing
 from hsinterp.corpora.files.formats import wanted_rows
 from hsinterp.corpora.files.labels import (
-    check_not_joined,
+    MISSING,
     check_threshold,
     cut_scores,
     in_order,
     in_spelling_of,
     label_key,
     one_spelling_each,
+    parts_of,
     renamed,
     tidy_label,
 )
@@ -53,6 +54,8 @@ def stream_entries(request: Request) -> Iterator[Entry]:
     row, kinds = None, ["text"]
 
     def note_kinds(columns: dict[str, str]) -> None:
+        if request.authors and not columns:
+            raise InputError(f"{request.name} {NO_AUTHORS}")
         kinds[:] = columns or ["text"]
         request.on_columns(columns)
 
@@ -64,9 +67,10 @@ def stream_entries(request: Request) -> Iterator[Entry]:
             author, id_, split = (as_name(cells.get(x), where) for x in ("author", "id", "split"))
             kept = row.cells[len(kinds) :][: len(request.keep)]
             whole = row.cells[-1] if request.whole else None
-            yield Entry(
-                row.place, _as_string(cells["text"], where), typed, author, id_, split, kept, whole
-            )
+            text = _as_string(cells["text"], where)
+            if "short text" in cells and text.strip().casefold() in MISSING:
+                text = _as_string(cells["short text"], where)
+            yield Entry(row.place, text, typed, author, id_, split, kept, whole)
     if row is None:
         raise InputError(f"{request.name} has no posts: it is empty, or has only a header.")
 
@@ -98,7 +102,7 @@ def _as_kept(cell: Any, where: str) -> str | tuple[str, ...] | None:
 
 
 def _flat(items: list[Any]) -> list[Any]:
-    return [each for item in items for each in (item if isinstance(item, list) else [item])]
+    return [each for item in items for each in (item if isinstance(item, list | tuple) else [item])]
 
 
 def free_name(name: str, taken: Container[str]) -> str:
@@ -137,7 +141,8 @@ def read_posts(
     """Read CSV, TSV, JSON, JSON Lines, Parquet, xlsx or plain text into ``text`` and ``label``.
 
     The encoding, the delimiter and the header are found from the content. Every text stays a
-    string, and labels that differ only in case or spaces become one.
+    string, and labels that differ only in case or spaces become one. A row whose label is empty, or
+    a marker such as ``NA``, is counted and left out.
 
     Args:
         path: The file, which may be compressed, or ``-`` for standard input.
@@ -149,12 +154,12 @@ def read_posts(
         relabel: New names for some labels, such as ``{0: "hate"}``. Two may share one.
         labels: A model's labels. The file's take their spelling, and any other is an error.
         vote: Give each text once, with the label that most annotators chose. Ties are left out.
-        authors: Keep the file's ``author`` column, for a model that reads context.
+        authors: Keep the ``author`` column, which the file must then have, for a multimodal model.
         author_column: The same, for a column of another name.
         keep: Other columns to keep, as text, such as those to give :func:`score_by`. An empty
             cell is missing, and a list stays a list. A name that is taken gets ``_2``.
         header: Whether the first row names the columns, if the content does not show it.
-        encoding: Needed unless the file is in a Unicode encoding or Windows-1252.
+        encoding: The file's encoding, in place of the one that is detected.
         replace_bad_bytes: Read bytes that do not fit the encoding as ``�``, and do not stop.
 
     Returns:
@@ -187,8 +192,6 @@ def read_posts(
         on_columns=columns.update,
     )
     posts = numbered_posts(request, threshold=threshold, relabel=relabel, labels=labels, vote=vote)
-    if authors and "author" not in columns:
-        warn(f"{request.name} has no author column.")
     posts.attrs["columns"] = columns
     return posts.reset_index(drop=True)
 
@@ -210,13 +213,13 @@ def numbered_posts(
     name_classes = threshold is None and not speaks_in_numbers
     request = replace(request, name_classes=name_classes, keep=list(dict.fromkeys(request.keep)))
     entries = checked_entries(request)
-    if vote:
-        _warn_if_votes_mix_values(entries, request)
     columns: dict[str, Any] = {}
+    posts = [[entry] for entry in entries]  # A vote makes one post of several rows.
     if request.labelled:
-        ballots = _ballots(entries, request, threshold, relabel, labels, vote)
-        entries, found = [entries[each.row] for each in ballots], [each.label for each in ballots]
+        chosen = _labelled_rows(entries, request, threshold, relabel or {}, labels, vote)
+        posts, found = [[entries[at] for at in rows] for rows, _ in chosen], [x for _, x in chosen]
         columns["label"] = pd.Categorical(found, labels or in_order(found))
+    entries = [first for first, *_ in posts]
     if any(entry.author for entry in entries):
         columns["author"] = [entry.author for entry in entries]
     if any(entry.id for entry in entries):
@@ -225,19 +228,16 @@ def numbered_posts(
         columns["split"] = [entry.split for entry in entries]
     for at, name in enumerate(request.keep):
         taken = {"text", "label", *columns, *(["author"] if request.authors else [])}
-        cells = (_as_kept(each.kept[at], f"{each.place} of {request.name}") for each in entries)
-        columns[free_name(str(name), taken)] = list(cells)
+        columns[free_name(str(name), taken)] = [_kept_by(rows, at, request) for rows in posts]
     rows = pd.Index([entry.place.number for entry in entries], name="row")
     return pd.DataFrame({"text": [entry.text for entry in entries], **columns}, rows)
 
 
-def _warn_if_votes_mix_values(entries: Sequence[Entry], request: Request) -> None:
-    texts = {each.text.strip() for each in entries}
-    if len({(each.text.strip(), repr(each.kept)) for each in entries}) > len(texts):
-        warn(
-            f"Rows of {request.name} with the same text differ in {listing(request.keep)}. The "
-            "vote makes them one post, which takes the first row's value."
-        )
+def _kept_by(rows: Sequence[Entry], at: int, request: Request) -> str | tuple[str, ...] | None:
+    """A kept cell of a post. If the post's rows differ in it, it lists all of their values."""
+    cells = dict.fromkeys(_as_kept(x.kept[at], f"{x.place} of {request.name}") for x in rows)
+    values = list(filter(None, cells))
+    return tuple(dict.fromkeys(_flat(values))) if values[1:] else next(iter(values), None)
 
 
 def checked_entries(request: Request) -> list[Entry]:
@@ -250,6 +250,8 @@ def checked_entries(request: Request) -> list[Entry]:
             raise InputError(f"{entry.place} of {request.name}: {error}") from None
         entries.append(entry)
     if empty := [entry.place for entry in entries if not entry.text.strip()]:
+        if len(empty) == len(entries):
+            raise InputError(f"Every text in {request.name} is empty. Check --text-column.")
         first = str(empty[0]).lower()
         warn(
             f"{len(empty)} post(s) in {request.name} have no text, first at {first}. They are kept."
@@ -257,29 +259,23 @@ def checked_entries(request: Request) -> list[Entry]:
     return entries
 
 
-def _ballots(
+def _labelled_rows(
     entries: Sequence[Entry],
     request: Request,
     threshold: float | None,
-    relabel: Mapping[Any, str] | None,
+    relabel: Mapping[Any, str],
     known: Sequence[str] | None,
     vote: bool,
-) -> list[Ballot]:
-    """The label of each post that is kept."""
-    given = [
-        (row, label)
-        for row, entry in enumerate(entries)
-        for label in _labels_of(entry, f"{entry.place} of {request.name}", vote)
-    ]
+) -> list[tuple[list[int], str]]:
+    """The entries of each post that is kept, by position, and its label."""
+    given = _given_labels(entries, request, set(map(label_key, [*relabel, *(known or ())])), vote)
 
     def place(at: int) -> str:
         return f"{entries[given[at][0]].place} of {request.name}"
 
     found = [label for _, label in given]
     is_models_own = threshold is None and set(found) <= set(known or ())
-    found = renamed(found if is_models_own else cut_scores(found, threshold), relabel or {})
-    if not is_models_own:
-        check_not_joined(found, place)
+    found = renamed(found if is_models_own else cut_scores(found, threshold), relabel)
     found = one_spelling_each(found) if known is None else in_spelling_of(known, found, place)
     ballots = [
         Ballot(row, entries[row].text, label, entries[row].split)
@@ -288,21 +284,41 @@ def _ballots(
     if vote:
         return majority(ballots, request.name)
     warn_of_conflicts(ballots, request.name)
-    return ballots
+    return [([each.row], each.label) for each in ballots]
 
 
-def _labels_of(entry: Entry, where: str, vote: bool) -> list[str]:
-    if any(len(label) > MAX_LABEL_CHARACTERS for label in entry.labels):
-        raise InputError(
-            f"{where} has a label over the limit of {MAX_LABEL_CHARACTERS:,} characters. "
-            "Is that the column of labels?"
+def _given_labels(
+    entries: Sequence[Entry], request: Request, classes: set[str], vote: bool
+) -> list[tuple[int, str]]:
+    """Each label with its entry's position. One whose key is in ``classes`` is taken as it is."""
+    for entry in entries:
+        if any(len(label) > MAX_LABEL_CHARACTERS for label in entry.labels):
+            raise InputError(
+                f"{entry.place} of {request.name} has a label over the limit of "
+                f"{MAX_LABEL_CHARACTERS:,} characters. Is that the column of labels?"
+            )
+    tidy = {label: tidy_label(label) for label in {x for each in entries for x in each.labels}}
+    missing, parts = MISSING - classes, parts_of(tidy.values(), classes)
+    within = {x: [y for y in parts[tidy[x]] if label_key(y) not in missing] for x in tidy}
+    given, unlabelled = [], []
+    for row, entry in enumerate(entries):
+        labels = [part for label in entry.labels for part in within[label]]
+        if not labels:
+            unlabelled.append(entry.place)
+        elif not vote and labels[1:] and len(set(map(label_key, labels))) > 1:
+            relabelling = " Or name the combination with --relabel OLD=NEW."
+            raise InputError(
+                f"{entry.place} of {request.name} has several labels, a list of {listing(labels)}, "
+                "and a post can have only one. If they are annotators' votes, use --vote "
+                f"(vote=True in Python).{'' if entry.labels[1:] else relabelling}"
+            )
+        given += [(row, label) for label in (labels if vote else labels[:1])]
+    if not given:
+        raise InputError(f"No row of {request.name} has a label. Is that the column of labels?")
+    if unlabelled:
+        warn(
+            f"{len(unlabelled):,} row(s) of {request.name} have no label, first "
+            f"{str(unlabelled[0]).lower()}, and are left out. If a marker such as NA is a class, "
+            "name it with --relabel OLD=NEW."
         )
-    labels = [label for label in map(tidy_label, entry.labels) if label]
-    if not labels:
-        raise InputError(f"{where} has no label. Give it one, or delete the row.")
-    if not vote and len(labels) > 1 and len(set(map(label_key, labels))) > 1:
-        raise InputError(
-            f"{where} has several labels, a list of {listing(labels)}, and a post can have only "
-            "one. If they are annotators' votes, use --vote (vote=True in Python)."
-        )
-    return labels if vote else labels[:1]
+    return given

@@ -47,8 +47,8 @@ class Request:
     """A file, and how to read it. The options are those of :func:`read_posts`.
 
     Attributes:
-        authors: Whether to keep a column of authors, if there is one, or which column that is.
-        ids: The same for a column of ids.
+        authors: Whether a column of authors is needed, or which column that is.
+        ids: Whether to keep a column of ids, if there is one, or which column that is.
         splits: Whether to keep a column named ``split``, if there is one.
         keep: Further columns, whose cells follow those of the kinds in ``on_columns``.
         whole: End each row's cells with its :class:`Whole`, and skip no row that has cells.
@@ -78,6 +78,7 @@ class Request:
 
     def chosen(self, kind: str) -> Column | None:
         """The column that the user named for the ``text``, ``label``, ``author`` or ``id``."""
+        author = "author" if self.authors is True else self.authors
         choices = {"text": self.text_column, "label": self.label_column}
-        choice = (choices | {"author": self.authors, "id": self.ids})[kind]
+        choice = (choices | {"author": author, "id": self.ids})[kind]
         return None if isinstance(choice, bool) else choice

@@ -50,13 +50,13 @@ def warn_of_conflicts(ballots: Sequence[Ballot], file: str) -> None:
         )
 
 
-def majority(ballots: Sequence[Ballot], file: str) -> list[Ballot]:
-    """Each text once, at its first row, with its commonest label. A tie leaves it out."""
+def majority(ballots: Sequence[Ballot], file: str) -> list[tuple[list[int], str]]:
+    """The rows of each text, and its commonest label. A tie leaves it out."""
     groups, winners = _by_text(ballots), []
     for group in groups:
         (label, votes), *runner_up = Counter(ballot.label for ballot in group).most_common(2)
         if not runner_up or votes > runner_up[0][1]:
-            winners.append(group[0]._replace(label=label))
+            winners.append(([ballot.row for ballot in group], label))
     if not winners:
         raise InputError(f"The vote is tied for every text in {file}, so none has a label.")
     if tied := len(groups) - len(winners):

@@ -6,7 +6,6 @@ import json
 import math
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from datetime import date, time
 from functools import partial
 from pathlib import Path
@@ -20,16 +19,17 @@ from hsinterp.corpora.files.tables import Table
 from hsinterp.errors import InputError, warn
 from hsinterp.text.plain import for_spreadsheet
 
-DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _EXCEL_ROWS, _EXCEL_CHARACTERS, _EXCEL_DIGITS = 1_048_576, 32_767, 15
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]")
+# Excel spells what XML lacks as _x000B_, so text that looks like that is spelt out too.
+_SPELT_OUT = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 _SIGNED_NUMBER = re.compile(r"[-+][0-9.,]+([eE][-+]?[0-9]+)?")
 
 
 def writer_for(path: Path) -> Callable[[Table], bytes]:
     """The function that makes the content of a file of this name."""
     writers: dict[str, Callable[[Table], bytes]] = {
-        **{suffix: partial(_delimited, mark) for suffix, mark in DELIMITERS.items()},
+        ".csv": partial(_delimited, ","),
+        ".tsv": partial(_delimited, "\t"),
         ".jsonl": partial(_records, "", "\n", "\n"),
         ".json": partial(_records, "[\n", ",\n", "\n]\n"),
         ".xlsx": _workbook,
@@ -67,32 +67,16 @@ def _encoded(text: str) -> bytes:
     return text.encode(errors="backslashreplace")
 
 
-def formulas_in(table: Table) -> int:
-    """How many cells a spreadsheet might run, were it to open the table as CSV."""
-    return sum(
-        _escaped(cell) != cell
-        for cells in (table.names, *table.columns)
-        for cell in cells
-        if isinstance(cell, str)
-    )
-
-
-def with_formulas_escaped(table: Table) -> Table:
-    """A copy with an apostrophe before each such cell."""
-    names, *columns = ([_escaped(cell) for cell in each] for each in (table.names, *table.columns))
-    return replace(table, names=names, columns=columns)
-
-
-def _escaped(cell: Any) -> Any:
-    is_text = isinstance(cell, str) and not _SIGNED_NUMBER.fullmatch(cell)
-    return for_spreadsheet(cell) if is_text else cell
+def _never_a_formula(cell: Any) -> str:
+    text = as_text(cell)
+    return text if _SIGNED_NUMBER.fullmatch(text) else for_spreadsheet(text)
 
 
 def _delimited(delimiter: str, table: Table) -> bytes:
     lines: list[str] = []
     # The writer quotes only the line breaks that it ends rows with, so it is left both kinds.
     writer = csv.writer(SimpleNamespace(write=lines.append), delimiter=delimiter)
-    writer.writerows(map(as_text, row) for row in (table.names, *table.rows()))
+    writer.writerows(map(_never_a_formula, row) for row in (table.names, *table.rows()))
     return _encoded("".join(line.removesuffix("\r\n") + "\n" for line in lines))
 
 
@@ -143,7 +127,7 @@ def _for_excel(cell: Any) -> Any:
     is_local_time = isinstance(cell, date | time) and getattr(cell, "tzinfo", None) is None
     if cell is None or is_exact or is_local_time:
         return cell
-    return _NOT_IN_XML.sub(lambda m: f"_x{ord(m[0]):04X}_", _encoded(as_text(cell)).decode())
+    return _SPELT_OUT.sub(lambda m: f"_x{ord(m[0]):04X}_", _encoded(as_text(cell)).decode())
 
 
 def _parquet(table: Table) -> bytes:
