@@ -20,7 +20,7 @@ from hsinterp.cli import (
     thresholds,
     training,
 )
-from hsinterp.cli.endings import INTERRUPTED, Commands, repeat_lost_interruption
+from hsinterp.cli.endings import INTERRUPTED, Command, Commands, repeat_lost_interruption
 from hsinterp.cli.terminal import note
 from hsinterp.errors import HsinterpError
 from hsinterp.text.plain import for_terminal
@@ -46,7 +46,7 @@ for group in (
     teaching,
 ):
     for command in group.COMMANDS:
-        app.command()(command)
+        app.command(cls=Command)(command)
 
 
 _note_once = cache(note)  # Python forgets what it has shown whenever a library changes a filter.

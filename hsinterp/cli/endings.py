@@ -3,12 +3,14 @@
 import _thread
 import sys
 import threading
+from collections import Counter
 from typing import Any
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperCommand, TyperGroup, TyperOption
 
 from hsinterp.cli.terminal import note
+from hsinterp.errors import InputError
 from hsinterp.text.plain import for_terminal
 
 INTERRUPTED = 130
@@ -28,6 +30,20 @@ class Commands(TyperGroup):
                 # Typer quotes an argument that it did not expect, which may be a file's name.
                 vars(error)["message"] = for_terminal(message)
             raise
+
+
+class Command(TyperCommand):
+    """A command that refuses a second value for an option, where Typer would drop the first."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        *_, given = self.make_parser(ctx).parse_args(list(args))
+        for each, count in Counter(given).items():
+            if count > 1 and isinstance(each, TyperOption) and not (each.multiple or each.is_flag):
+                raise InputError(
+                    f"{each.opts[0]} is given {count} times, and {self.name} takes it once. "
+                    "Run the command once for each."
+                )
+        return super().parse_args(ctx, args)
 
 
 def _is_interruption(error: BaseException | None) -> bool:

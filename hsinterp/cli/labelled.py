@@ -1,7 +1,8 @@
 """The ``DATA`` argument: a corpus's name or a file of labelled posts."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,6 +11,7 @@ import typer
 from hsinterp.cli.options import note_columns, reads_authors
 from hsinterp.errors import InputError
 from hsinterp.storage import check_writable
+from hsinterp.text.labels import label_key
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -51,6 +53,21 @@ def check_not_the_data(out: Path, data: str) -> None:
     check_writable(out)
 
 
+def _suggest_a_model(fault: str, labels: Iterable[str]) -> None:
+    """Raise the fault with the names of the shipped models that know all these labels, if any."""
+    from hsinterp.checkpoint import DESCRIPTION
+    from hsinterp.loading import SHIPPED
+
+    wanted = set(map(label_key, set(labels)))
+    fitting = [
+        f"--model {name}"
+        for name, folder in SHIPPED.items()
+        if wanted <= set(map(label_key, json.loads((folder / DESCRIPTION).read_bytes())["labels"]))
+    ]
+    if fitting:
+        raise InputError(f"{fault} These labels fit {' and '.join(fitting)}.") from None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Source:
     """Where labelled posts come from, and how to read them."""
@@ -67,6 +84,7 @@ class Source:
     ids: bool | str = False
     authors: bool | str = False
     by: Sequence[str] = ()
+    unknown_flags: Sequence[str] = ()
 
     @classmethod
     def of(cls, context: typer.Context, *models: "Predictor", ids: bool = False) -> "Source":
@@ -76,6 +94,9 @@ class Source:
         options["ids"] = given.get("id_column") or ids
         options["authors"] = given.get("author_column") or any(map(reads_authors, models))
         options["by"] = list(dict.fromkeys(given.get("by") or ()))
+        flags = given.get("flag") or ()
+        known = {label_key(label) for model in models for label in model.labels}
+        options["unknown_flags"] = flags if known.isdisjoint(map(label_key, flags)) else ()
         return cls(**options)
 
     @property
@@ -119,13 +140,24 @@ class Source:
         Given a model, the labels must be among its own. A file's posts are indexed by their ``row``
         in it. The columns of ``by`` come last.
         """
-        labels = None if classifier is None else classifier.labels
-        if self.is_corpus:
-            return self._with_slices(self._corpus(labels, split or default))
-        if split is not None:
+        from hsinterp.corpora.files.columns import listing
+        from hsinterp.corpora.files.labels import UnknownLabelsError
+
+        if split is not None and not self.is_corpus:
             raise InputError("--split is for a named corpus. A file is scored whole.")
-        authors = self.authors or (classifier is not None and reads_authors(classifier))
-        return replace(self, authors=authors)._file(labels)
+        labels = None if classifier is None else classifier.labels
+        try:
+            if self.is_corpus:
+                posts = self._with_slices(self._corpus(labels, split or default))
+            else:
+                posts = self._file(labels)
+        except UnknownLabelsError as error:
+            _suggest_a_model(str(error), error.labels)
+            raise
+        if self.unknown_flags:
+            fault = f"The model has no label {listing(self.unknown_flags)} to flag."
+            _suggest_a_model(fault, [*self.unknown_flags, *posts["label"]])
+        return posts
 
     def slices_in(self, posts: "pd.DataFrame") -> list[str]:
         """What the columns of ``by`` are called in the table that was read."""

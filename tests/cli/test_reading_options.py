@@ -102,6 +102,45 @@ def test_audit_is_given_row_numbers_and_a_title_with_the_split(posts, audited, t
     assert audited["title"].endswith("on the validation split of practice")
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "predict a.csv --out b.csv --model cnn-gru --model=distilled",
+        "suspects a.csv --model cnn-gru --model distilled",
+        "explain --file a.csv --file b.csv",
+    ],
+)
+def test_an_option_that_takes_one_value_refuses_two(command):
+    with pytest.raises(hsinterp.InputError, match=r"--(model|file) is given 2 times"):
+        run(*command.split())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "command",
+    [
+        "evaluate practice",
+        "evaluate posts.csv",
+        "audit posts.csv --out a.html",
+        "influence hello --data posts.csv",
+        "compare posts.csv --model distilled --model distilled",
+        "threshold practice --flag offensive --recall 0.5",
+    ],
+)
+def test_labels_that_the_model_lacks_bring_the_name_of_one_that_has_them(
+    command, posts, monkeypatch
+):
+    monkeypatch.chdir(posts.parent)
+    with pytest.raises(hsinterp.InputError, match=r"These labels fit --model cnn-gru\.$"):
+        run(*command.split())
+
+
+def test_labels_that_no_shipped_model_has_bring_no_name(posts):
+    posts.write_text("text,label\na,neither\nb,spam\n")
+    with pytest.raises(hsinterp.InputError, match=r"choose another --model\.$"):
+        run("evaluate", posts)
+
+
 def test_audit_checks_where_it_will_write_before_it_loads_anything(posts, tmp_path):
     with pytest.raises(hsinterp.InputError, match="is a folder"):
         run("audit", posts, "--out", tmp_path, "--model", tmp_path / "missing")
@@ -128,7 +167,7 @@ def test_a_model_that_reads_authors_gets_them_from_the_file(tmp_path):
 
     table.assign(label=model.labels[0]).drop(columns="author").to_csv(path, index=False)
     for command in (["evaluate"], ["explain", "--file"]):
-        with pytest.warns(hsinterp.HsinterpWarning, match="no author column"):
+        with pytest.raises(hsinterp.InputError, match=r"no author column.* --author-column"):
             run(*command, path, "--model", MULTIMODAL)
 
 
