@@ -58,6 +58,8 @@ def _by_token(post: Post, codes: np.ndarray) -> np.ndarray:
 class Features(Charted):
     """What :func:`sparse_features` learnt. In a notebook it draws its ``chart()``.
 
+    Its methods take features by number, or as a mask with a boolean for each.
+
     Attributes:
         model: The classifier that it reads.
         site: Where.
@@ -82,6 +84,11 @@ class Features(Charted):
         if features is None:
             return list(range(count))
         numbers = list(features) if isinstance(features, Iterable) else [features]
+        if any(isinstance(number, bool | np.bool_) for number in numbers):
+            mask = np.array(features.sort_index() if isinstance(features, pd.Series) else numbers)
+            if mask.dtype != bool or mask.shape != (count,):
+                raise InputError(f"A mask needs one boolean for each of the {count} features.")
+            return np.flatnonzero(mask).tolist()
         for number in numbers:
             if not (isinstance(number, Integral) and 0 <= number < count):
                 raise InputError(f"There is no feature {number!r}. They run from 0 to {count - 1}.")
@@ -169,10 +176,15 @@ class Features(Charted):
             .encode(x=x, x2="high:Q", y=alt.Y("count:Q", title="Features"), y2=alt.datum(0))
         )
 
-    def save(self, path: str | os.PathLike[str], *, half: bool = False) -> None:
-        """Write the dictionary and its names to one file. ``half`` rounds to 16-bit floats."""
+    def save(
+        self, path: str | os.PathLike[str], *, half: bool = False, overwrite: bool = False
+    ) -> None:
+        """Write the dictionary and its names to one file. ``half`` rounds to 16-bit floats.
+
+        Features that are already there are replaced only with ``overwrite``, and no other file is.
+        """
         self._numbers(self.names)
-        write_features(Path(path), vars(self), half)
+        write_features(Path(path), vars(self), half, overwrite)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], model: Classifier) -> "Features":

@@ -15,7 +15,7 @@ from hsinterp.classifier import Classifier
 from hsinterp.errors import CheckpointError
 from hsinterp.internals.vectors import one_site, text_vectors
 from hsinterp.sparse.autoencoder import Dictionary
-from hsinterp.storage import FileKind, write_atomically
+from hsinterp.storage import FileKind, locked, write_atomically
 
 FORMAT_VERSION = 1
 _KEY = "hsinterp_features"
@@ -45,7 +45,7 @@ def _fingerprint(model: Classifier, site: str) -> np.ndarray:
     return text_vectors(model, model.as_posts(_SENTENCE), (site,))[site][0]
 
 
-def write_features(path: Path, fields: Mapping[str, Any], half: bool) -> None:
+def write_features(path: Path, fields: Mapping[str, Any], half: bool, overwrite: bool) -> None:
     """Write the fields of a ``Features``, whole or not at all."""
     kind = np.float16 if half else np.float32
     arrays = {name: np.array(each, kind) for name, each in fields["dictionary"]._asdict().items()}
@@ -58,7 +58,12 @@ def write_features(path: Path, fields: Mapping[str, Any], half: bool) -> None:
     }
     arrays = {name: np.ascontiguousarray(each) for name, each in arrays.items()}
     content = safetensors.save(arrays, {_KEY: json.dumps(description)})
-    write_atomically(path, content, kind=FileKind("a file of sparse features", _is_ours))
+    with locked(path):
+        if not overwrite and _is_ours(path):
+            raise CheckpointError(
+                f"{path} already holds sparse features. To replace them, pass overwrite=True."
+            )
+        write_atomically(path, content, kind=FileKind("a file of sparse features", _is_ours))
 
 
 def read_features(path: Path, model: Classifier) -> dict[str, Any]:

@@ -113,10 +113,27 @@ def test_it_works_inside_a_transformer():
     assert "activation" in inside.browse(texts)._repr_html_()
 
 
+def test_a_mask_chooses_the_features_that_it_marks(found):
+    texts = ["wab wac", "wad"]
+    whole = found.activations(texts)
+    chosen = np.sort(np.argsort(-whole.max(axis=0))[:3])
+    mask = found.table.index.to_series().isin(chosen)
+    for form in (mask, mask[::-1], mask.to_numpy(), mask.tolist()):
+        assert np.array_equal(found.activations(texts, form), whole[:, chosen])
+    assert found.browse(texts, mask).html == found.browse(texts, chosen).html
+    masked, numbered = (found.without(each).predict_proba(texts) for each in (mask, chosen))
+    assert np.array_equal(masked, numbered)
+    for wrong in (True, mask[:-1], [True, *range(1, len(mask))]):
+        with pytest.raises(InputError, match="A mask needs"):
+            found.without(wrong)
+
+
 def test_a_saved_dictionary_keeps_its_names_and_knows_its_model(found, tmp_path):
     path = tmp_path / "features.safetensors"
-    for _ in range(2):
-        replace(found, names={3: "three"}).save(path)
+    found.save(path)
+    replace(found, names={3: "three"}).save(path, overwrite=True)
+    with pytest.raises(CheckpointError, match="overwrite=True"):
+        found.save(path)
     opened = Features.load(path, found.model)
     assert (opened.names, opened.active, opened.site) == ({3: "three"}, 3, "embeddings")
     assert opened.table.equals(found.table)
@@ -131,7 +148,7 @@ def test_another_file_is_neither_opened_nor_replaced(found, tmp_path):
     with pytest.raises(CheckpointError, match="not a file of sparse features"):
         Features.load(path, found.model)
     with pytest.raises(InputError, match="in the way"):
-        found.save(path)
+        found.save(path, overwrite=True)
     assert path.read_text() == "mine"
 
 
