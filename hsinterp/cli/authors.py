@@ -7,8 +7,8 @@ import typer
 
 from hsinterp.cli.labelled import Data, Source
 from hsinterp.cli.options import AuthorColumn, Encoding, Header, ReplaceBadBytes, TextColumn
-from hsinterp.cli.terminal import counted, note, show, shown_label
-from hsinterp.errors import InputError, warn
+from hsinterp.cli.terminal import counted, note, show
+from hsinterp.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -83,7 +83,7 @@ def describe_for_training(
     from hsinterp.context.describe import describe_authors
 
     graph = _edges_for(posts, source, edges)
-    table = describe_authors(posts, graph, seed_label=_seed_label(posts, hateful))
+    table = describe_authors(posts, graph, seed_label=hateful or "hate")
     _note_coverage(table, table.names)
     return table
 
@@ -104,24 +104,6 @@ def _edges_for(posts: "pd.DataFrame", source: Source, path: Path) -> "pd.DataFra
     edges = read_edges(path, encoding=source.encoding, replace_bad_bytes=source.replace_bad_bytes)
     note(f"Read {counted(len(edges), 'edge')}.")
     return edges
-
-
-def _seed_label(posts: "pd.DataFrame", hateful: str | None) -> str:
-    from hsinterp.corpora.files.columns import listing
-    from hsinterp.corpora.holdout import split_for_training
-    from hsinterp.text.labels import label_key
-
-    counts = split_for_training(posts)[0]["label"].astype(str).value_counts()
-    if found := [name for name in counts.index if label_key(name) == label_key(hateful or "hate")]:
-        return found[0]
-    if hateful is not None:
-        raise InputError(f"--hateful must be one of the labels: {listing(sorted(counts.index))}.")
-    rarest = min(sorted(counts.index), key=counts.__getitem__)
-    warn(
-        f"No label is named hate, so the rarest, {shown_label(rarest)}, is taken for it: its "
-        "authors seed the ranking of accounts. Choose another with --hateful."
-    )
-    return rarest
 
 
 def _note_coverage(table: "AuthorTable", names: tuple[str, ...]) -> None:

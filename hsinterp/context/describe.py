@@ -13,11 +13,13 @@ from hsinterp.context.social import (
     MIN_FOLLOWERS,
     account_graph,
     account_names,
+    check_any_in_graph,
+    check_spellings,
     follow_vectors,
     seed_accounts,
     top_accounts,
-    warn_of_mismatches,
 )
+from hsinterp.corpora.files.columns import listing
 from hsinterp.corpora.holdout import split_for_training
 from hsinterp.errors import InputError, ModelError, warn
 from hsinterp.models.authors import AttributeLayer, AuthorRecipe, AuthorTable
@@ -66,9 +68,11 @@ def describe_authors(
     posts = posts.assign(author=account_names(posts["author"]))
     posts, training = (rows.dropna(subset="author") for rows in (posts, _training_rows(posts)))
     if not (seeds := seed_accounts(training, str(seed_label))):
+        labels = listing(sorted(set(map(str, posts["label"]))))
         raise InputError(
             f"No author has the label {seed_label!r} on a third of their training posts, so the "
-            "ranking has no seed. Name the harmful label with seed_label (--hateful in a command)."
+            f"ranking has no seed. The labels are {labels}. Name the harmful one with --hateful "
+            "LABEL (seed_label= in Python)."
         )
     graph = account_graph(edges)
     if not (accounts := top_accounts(graph, seeds, top)):
@@ -115,9 +119,16 @@ def add_authors(
     if authors is not None:
         _require_columns(authors, "authors", ["author", "profile"])
     posts = posts.assign(author=account_names(posts["author"])).dropna(subset="author")
-    if (posts := posts[~posts["author"].isin(table.names)]).empty:
+    everyone, graph = posts["author"], account_graph(edges)
+    if (posts := posts[~everyone.isin(table.names)]).empty:
         return replace(model)
-    new = _follow(recipe, posts, account_graph(edges), authors)
+    if reads_profiles and authors is None:
+        raise InputError(
+            "This model describes an author by their profile. Give a table of author and profile "
+            "with --profiles FILE (authors= in Python)."
+        )
+    new = _follow(recipe, posts, graph, authors, table.names)
+    check_any_in_graph(graph, everyone)
     if reads_profiles and (lacking := len(set(new.names) - set(_profiles(authors).index))):
         warn(
             f"This model describes an author by their profile, and {lacking:,} of "
@@ -142,7 +153,11 @@ def require_recipe(model: object) -> tuple[AuthorTable, AuthorRecipe]:
 
 
 def _follow(
-    recipe: AuthorRecipe, posts: pd.DataFrame, graph: nx.DiGraph, authors: pd.DataFrame | None
+    recipe: AuthorRecipe,
+    posts: pd.DataFrame,
+    graph: nx.DiGraph,
+    authors: pd.DataFrame | None,
+    known: Sequence[str] = (),
 ) -> AuthorTable:
     """Describe the posts' authors. No author's vectors depend on who else is described."""
     names = sorted(set(posts["author"]))
@@ -152,7 +167,7 @@ def _follow(
         cultural = dialect_vectors(posts)
     else:
         cultural = attribute_vectors(_writings(posts, authors), recipe.attributes)
-    warn_of_mismatches(graph, names)
+    check_spellings(graph, names, known)
     social = follow_vectors(graph, names, recipe.accounts)
     vectors = {"social": social, "cultural": cultural.loc[names].to_numpy()}
     return AuthorTable(names, vectors, recipe=recipe)

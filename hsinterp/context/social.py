@@ -9,7 +9,8 @@ import pandas as pd
 import regex
 
 from hsinterp.corpora.files.columns import listing
-from hsinterp.errors import InputError, require_at_least, warn
+from hsinterp.errors import InputError, require_at_least
+from hsinterp.text.labels import label_key
 from hsinterp.text.patterns import HANDLE_PATTERN
 
 DAMPING = 0.85
@@ -37,7 +38,8 @@ def _node(name: str) -> str:
 def seed_accounts(training: pd.DataFrame, label: str = "hate") -> list[str]:
     """The authors who have the label on at least a third of their posts."""
     known = training[training["author"].notna()]
-    shares = (known["label"].astype(str) == label).groupby(known["author"].astype(str)).mean()
+    has_label = known["label"].astype(str).map(label_key) == label_key(label)
+    shares = has_label.groupby(known["author"].astype(str)).mean()
     return list(shares.index[shares >= 1 / 3])
 
 
@@ -72,21 +74,32 @@ def follow_vectors(
     return vectors
 
 
-def warn_of_mismatches(graph: nx.DiGraph, authors: Sequence[str]) -> None:
-    """Warn where authors seem to have lost edges to another spelling, as 007 to 7."""
+def check_spellings(graph: nx.DiGraph, authors: Sequence[str], known: Sequence[str]) -> None:
+    """Refuse edges that an author seems to have lost to another spelling, as 007 to 7.
+
+    A name among those ``known`` is another author's own.
+    """
 
     def loosely(name: str) -> str:
         return unicodedata.normalize("NFKC", name).casefold().lstrip("@0")
 
     nodes = list(map(_node, authors))
-    others = set(map(loosely, set(graph) - set(nodes)))
+    others = set(map(loosely, set(graph) - {*nodes, *map(_node, known)}))
     if alike := [name for name in nodes if loosely(name) in others]:
-        warn(
+        raise InputError(
             f"For {len(alike):,} author(s), first {listing(alike[:1])}, the edges hold a name that "
-            "differs only in case, width, or a leading 0 or @. It counts as another account."
+            "differs only in case, width, or a leading 0 or @. Spell the two alike, or if they "
+            "are different accounts, rename one."
         )
-    elif not any(name in graph for name in nodes):
-        warn("None of the authors is in an edge. Do the edges and the posts use the same names?")
+
+
+def check_any_in_graph(graph: nx.DiGraph, authors: Iterable[str]) -> None:
+    """Refuse edges that are about other people altogether."""
+    if not any(_node(name) in graph for name in authors):
+        raise InputError(
+            "None of the authors is in an edge. Use the same names in the edges as in the posts. "
+            "Authors who follow no one can be added along with one who does."
+        )
 
 
 def reply_edges(posts: pd.DataFrame) -> pd.DataFrame:

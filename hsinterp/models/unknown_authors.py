@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from hsinterp.errors import warn
+from hsinterp.errors import InputError, warn
 from hsinterp.models.authors import AuthorTable
 
 Authors = Iterable[str | None]
@@ -30,6 +30,16 @@ class AuthorWatch:
         if is_table or not self._reported.issuperset(unknown):
             self._reported.update(unknown)
             _warn(len(unknown), unknown.count(None), len(authors))
+
+
+def require_author_column(texts: object) -> None:
+    """Refuse a table that cannot say who wrote its posts. Bare texts pass."""
+    if "author" not in (columns := list(getattr(texts, "columns", ["author"]))):
+        raise InputError(
+            f"This model reads authors, and the table has no 'author' column. It has: {columns}. "
+            "Rename the column of authors, or name it with --author-column (author_column= in "
+            "read_posts). To judge the texts alone, pass posts.assign(author=None)."
+        )
 
 
 @contextmanager
@@ -64,9 +74,7 @@ def authors_counted_together(model: object) -> Iterator[Callable[[Authors], None
 def _warn(unknown: int, missing: int, total: int) -> None:
     if not unknown:
         return
-    if missing == total:
-        advice = "There is no author column, or it is empty."
-    elif missing == unknown:
+    if missing == unknown:
         advice = "They name no author."
     else:
         advice = "`hsinterp add-authors` (add_authors in Python) adds authors without retraining."

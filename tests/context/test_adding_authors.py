@@ -76,15 +76,23 @@ def test_known_authors_keep_their_answers_whatever_the_new_tables_say():
 @pytest.mark.parametrize(
     ("change", "remark"),
     [
-        ({"authors": None}, "1 of 1 new authors have none"),
+        ({"authors": None}, "--profiles"),
         ({"edges": pd.DataFrame({"source": ["NEW"], "target": "hub"})}, "first 'new'.* differs"),
         ({"edges": pd.DataFrame({"source": ["new", "@new"], "target": "hub"})}, "first 'new'"),
-        ({"edges": pd.DataFrame({"source": [], "target": []})}, "None of the authors"),
+        ({"edges": pd.DataFrame({"source": ["other"], "target": "hub"})}, "None of the authors"),
     ],
 )
-def test_a_newcomer_who_is_described_from_less_gets_a_warning(change, remark):
-    with pytest.warns(HsinterpWarning, match=remark):
+def test_a_newcomer_is_not_described_from_the_wrong_tables(change, remark):
+    with pytest.raises(InputError, match=remark):
         add_authors(hsinterp.load(STORED / "profiles"), **newcomer("profiles") | change)
+
+
+def test_a_newcomer_may_lack_a_profile_and_edges_and_resemble_a_known_author():
+    posts = pd.DataFrame({"text": "hello", "author": ["a", "A"], "profile": ["student", None]})
+    edges = pd.DataFrame({"source": ["a"], "target": "hub"})
+    with pytest.warns(HsinterpWarning, match="1 of 1 new authors have none"):
+        larger = add_authors(hsinterp.load(STORED / "profiles"), posts, edges, posts)
+    assert larger.authors.look_up(["A"])["social"].tolist() == [[0, 0]]
 
 
 @pytest.mark.parametrize("name", ["Zo\u00eb", "Zoe\u0308"])

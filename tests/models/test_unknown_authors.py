@@ -40,8 +40,8 @@ def test_each_table_is_counted_and_a_bare_text_is_not(model):
         model.predict(["elves out"])
         model.predict(POSTS.iloc[[0, 4]])
         hsinterp.load("cnn-gru").predict(POSTS)
-    with pytest.warns(hsinterp.HsinterpWarning, match="5 of 5 .* no author column"):
-        model.predict(POSTS.rename(columns={"author": "user"}))
+    with pytest.warns(hsinterp.HsinterpWarning, match="5 of 5 .* name no author"):
+        model.predict(POSTS.assign(author=None))
 
 
 @pytest.mark.slow

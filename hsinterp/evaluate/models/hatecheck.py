@@ -58,7 +58,7 @@ def hatecheck(
     check_probability(threshold, "A decision threshold")
     cases = about(load_hatecheck() if cases is None else _checked(cases), target)
     with authors_uncounted():  # Test sentences have no authors to know.
-        is_flagged, probability = flags(model, cases, hateful)
+        is_flagged, probability = flags(model, cases.assign(author=cases.get("author")), hateful)
     if threshold is not None:
         is_flagged = probability.astype(float) >= threshold
     is_correct = (cases["label"] == "hateful") == is_flagged
