@@ -34,9 +34,9 @@ from hsinterp.cli.options import (
     Unmask,
     load_model,
 )
-from hsinterp.cli.terminal import counted, note, show, shown_label
+from hsinterp.cli.scoring import scored_posts
+from hsinterp.cli.terminal import counted, note, show, shown_label, transcript
 from hsinterp.errors import InputError
-from hsinterp.storage import check_writable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -91,15 +91,16 @@ def compare(
     from hsinterp.evaluate.models.questions import pose
     from hsinterp.explain.methods import find_method
     from hsinterp.report.comparison import compare as run
-    from hsinterp.report.page import COMPARISON_PAGE
+    from hsinterp.report.page import COMPARISON_PAGE, check_page
 
     find_method(method)
     if out:
         check_not_the_data(out, data)
-        check_writable(out, COMPARISON_PAGE)
-    a, b = map(load_model, models)
-    source = Source.of(context, a, b, ids=True)
-    posts = source.read_to_score(None if flag or pose([a, b]).flagged else a, split)
+        check_page(out, COMPARISON_PAGE)
+    with transcript(data, *models) as said:
+        a, b = map(load_model, models)
+        source = Source.of(context, a, b, ids=True)
+        posts = source.read_to_score(None if flag or pose([a, b]).flagged else a, split)
     found = run(
         a,
         b,
@@ -113,7 +114,8 @@ def compare(
     pairs = found.explain(_TOP if top is None else top, **options)
     show(_as_json(found, pairs) if as_json else _as_tables(found, pairs, by or [], slices))
     if out:
-        found.save(out, _TOP_ON_PAGE if top is None else top, **options)
+        notes = [f"The posts are from {scored_posts(source, split)}.", *said]
+        found.save(out, _TOP_ON_PAGE if top is None else top, notes=notes, **options)
         note(f"Wrote {out}")
 
 
@@ -187,7 +189,7 @@ def _side_by_side(found: "Comparison", row: int, pair: "Pair") -> str:
     )
     width = max(map(len, left))
     lines = (f"  {x:{width}}    {y}".rstrip() for x, y in zip_longest(left, right, fillvalue=""))
-    return "\n".join([shown_label(f"{found.heading(row)}. Scores by {pair[0].method}:"), *lines])
+    return "\n".join([f"{found.heading(row)}. Scores by {pair[0].method}:", *lines])
 
 
 COMMANDS = [compare]

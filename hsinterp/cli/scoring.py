@@ -32,7 +32,7 @@ from hsinterp.cli.options import (
     Unmask,
     load_model,
 )
-from hsinterp.cli.terminal import counted, show, shown_label
+from hsinterp.cli.terminal import counted, show, shown_label, transcript
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -82,8 +82,7 @@ def evaluate(
     posts = source.read_to_score(None if flag else classifier, split)
     members = slicing.slices(posts, source.slices_in(posts)) if by else {}
     judged = judge(classifier, posts, flag or None, decision_threshold)
-    scores, by_slice = Scores.of(*judged), slicing.scores_by_slice(members, *judged)
-    table = slicing.slice_table(by_slice)
+    scores, table = Scores.of(*judged), slicing.slice_table(members, *judged)
     if as_json:
         groups = {"by": source.by, "groups": _slice_records(table)} if by else {}
         show(figures.as_json(scores.to_dict() | groups))
@@ -190,6 +189,7 @@ def audit(
     data: Data,
     out: Annotated[Path, typer.Option(metavar="FILE.html", help="Where to write the page.")],
     model: ModelFolder = None,
+    flag: Flag = None,
     hateful: Annotated[
         list[str] | None,
         typer.Option(
@@ -216,15 +216,32 @@ def audit(
     check_not_the_data(out, data)
 
     from hsinterp.report.audit import audit as write_audit
+    from hsinterp.report.page import AUDIT_PAGE, check_page
 
-    classifier = load_model(model)
-    source = Source.of(context, classifier)
-    posts = source.read_to_score(classifier, split)
+    check_page(out, AUDIT_PAGE)
+    with transcript(data, model) as said:
+        classifier = load_model(model)
+        source = Source.of(context, classifier)
+        posts = source.read_to_score(None if flag else classifier, split)
     subject = Path(model).resolve().name if model else "distilled"
-    scored = f"the {split or DEFAULT_SPLIT} split of {data}" if source.is_corpus else source.name
-    title = f"{subject} on {scored}"
-    write_audit(classifier, posts, out, hateful=hateful, target=target or None, title=title)
+    write_audit(
+        classifier,
+        posts,
+        out,
+        flag=flag or None,
+        hateful=hateful,
+        target=target or None,
+        title=f"{subject} on {scored_posts(source, split)}",
+        notes=said,
+    )
     show(out)
+
+
+def scored_posts(source: Source, split: str | None) -> str:
+    """What a page calls the posts."""
+    if source.is_corpus:
+        return f"the {split or DEFAULT_SPLIT} split of {source.data}"
+    return source.name
 
 
 COMMANDS = [evaluate, hatecheck, audit]

@@ -3,11 +3,16 @@
 import math
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
+from hsinterp.report.notes import warnings_kept
 from hsinterp.text.plain import for_terminal
 
 _SECONDS_BETWEEN_NOTES = 20
+_transcripts: list[list[str]] = []
 
 
 def show(result: object) -> None:
@@ -19,6 +24,23 @@ def note(remark: object) -> None:
     """Print progress or a warning, apart from the results."""
     erase_bars = "\r\x1b[J" if sys.stderr.isatty() else ""  # They redraw themselves below.
     print(erase_bars + for_terminal(str(remark)), file=sys.stderr, flush=True)
+    for said in _transcripts:
+        said.append(str(remark))
+
+
+@contextmanager
+def transcript(*paths: str | None) -> Iterator[list[str]]:
+    """The notes and warnings of a block, for a page, which names no folder above these paths."""
+    said: list[str] = []
+    with warnings_kept(said):
+        _transcripts.append(said)
+        try:
+            yield said
+        finally:
+            _transcripts.pop()
+    for path in map(Path, filter(None, paths)):
+        if path.name and path.exists():
+            said[:] = [each.replace(str(path), path.name) for each in said]
 
 
 def shown_label(label: object) -> str:

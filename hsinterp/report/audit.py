@@ -2,7 +2,6 @@
 
 import html
 import os
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -12,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from hsinterp.classifier import Classifier
-from hsinterp.errors import HsinterpWarning, InputError, require_at_least
+from hsinterp.errors import InputError, require_at_least
 from hsinterp.evaluate.models.flagging import Labels, label_columns
 from hsinterp.evaluate.models.scores import Scores
 from hsinterp.explain.keywords import BLANK
@@ -20,10 +19,11 @@ from hsinterp.models.unknown_authors import authors_uncounted
 from hsinterp.predictor import Model, as_predictor
 from hsinterp.report import explanations, mistakes, outputs, probes
 from hsinterp.report.evidence import FULL_SAMPLE, Evidence, LeftOutError
-from hsinterp.report.page import AUDIT_PAGE, render
+from hsinterp.report.notes import warnings_kept
+from hsinterp.report.page import AUDIT_PAGE, check_page, render
 from hsinterp.report.remembering import RememberingPredictor
 from hsinterp.runtime.streams import progress
-from hsinterp.storage import check_writable, write_atomically
+from hsinterp.storage import write_atomically
 
 # Programs compare the keys of `left_out` with a fixed set, so these are accounted for apart.
 _FURTHER_TESTS = ("swaps", "dialect", "evasion")
@@ -66,9 +66,11 @@ def audit(
     posts: pd.DataFrame,
     path: str | os.PathLike[str] | None = None,
     *,
+    flag: Labels | None = None,
     hateful: Labels | None = None,
     target: str | Sequence[str] | None = None,
     title: str = "Model audit",
+    notes: Sequence[str] = (),
     template: str = BLANK,
     sample: int = FULL_SAMPLE,
     seed: int = 0,
@@ -84,11 +86,13 @@ def audit(
         model: A classifier, or a function from a list of texts to probabilities.
         posts: A table with ``text`` and ``label``, of posts that the model was not trained on.
             Its index names each error on the page.
-        path: Where to write the page, if anywhere. Only an earlier audit is replaced.
+        path: The ``.html`` file to write, if any. Only an earlier audit is replaced.
+        flag: As for :func:`score`. The page then asks only whether a post is flagged.
         hateful: The model's label, or labels, for hate. It adds identity swaps, evasion, and
             HateCheck if that is at hand.
         target: Restricts HateCheck to the cases about this group, or these, such as ``women``.
         title: The page's heading.
+        notes: Sentences to put under it, such as where the posts came from. Warnings join them.
         template: Where each candidate keyword goes. By default it stands alone.
         sample: The most posts that a section explains. Lower it for a slow model: the test
             sentences and candidate keywords then shrink in proportion.
@@ -115,20 +119,16 @@ def audit(
     if groups is not None:
         probes.check_groups(groups)
     if path is not None:
-        check_writable(Path(path), AUDIT_PAGE)
+        check_page(Path(path), AUDIT_PAGE)
     if not isinstance(model, Classifier):
         model = RememberingPredictor(model)
-    # Whoever is sent the page never sees the terminal, so the warnings go into both.
-    with warnings.catch_warnings(record=True, action="always", category=HsinterpWarning) as caught:
-        evidence = Evidence.gather(model, posts, sample, seed, hateful_labels)
+    said = [notes] if isinstance(notes, str) else list(notes)
+    with warnings_kept(said):
+        evidence = Evidence.gather(model, posts, sample, seed, hateful_labels, flag)
         evidence = replace(evidence, target=groups)
         with authors_uncounted():
             sections, reasons = _write_sections(evidence, template)
-    distinct = {str(each.message): each.category for each in caught}
-    for message, category in distinct.items():
-        warnings.warn(message, category, stacklevel=2)
-    notes = [message for message, kind in distinct.items() if issubclass(kind, HsinterpWarning)]
-    page = render(title, evidence, sections, reasons, notes)
+    page = render(title, evidence, sections, reasons, said)
     if path is not None:
         write_atomically(Path(path), page.encode(errors="replace"), kind=AUDIT_PAGE)
     not_tested = {name: reasons.pop(name) for name in _FURTHER_TESTS if name in reasons}

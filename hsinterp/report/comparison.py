@@ -15,13 +15,15 @@ from hsinterp.errors import InputError, require_at_least
 from hsinterp.evaluate.models.flagging import Labels
 from hsinterp.evaluate.models.paired import paired_table
 from hsinterp.evaluate.models.questions import Answers, Question, pose
+from hsinterp.evaluate.models.repeats import warn_of_repeats
 from hsinterp.evaluate.models.slices import largest, slices
 from hsinterp.explain.attribution import Attribution
 from hsinterp.explain.methods import attribute
 from hsinterp.models.unknown_authors import authors_uncounted
 from hsinterp.predictor import Model, Predictor, as_predictor
 from hsinterp.report.evidence import LONGEST_EXPLAINED
-from hsinterp.report.page import COMPARISON_PAGE, fill
+from hsinterp.report.notes import warnings_kept
+from hsinterp.report.page import COMPARISON_PAGE, check_page, fill, shown_id
 from hsinterp.storage import write_atomically
 from hsinterp.text.masking import mask
 from hsinterp.views.heatmaps import Html, heatmaps
@@ -62,6 +64,7 @@ class Comparison:
     _models: Sequence[Predictor] = field(kw_only=True)
     _question: Question = field(kw_only=True)
     _thresholds: Sequence[float | None] = field(kw_only=True)
+    _warnings: list[str] = field(kw_only=True)
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -113,11 +116,14 @@ class Comparison:
                     break
                 read = [model.as_posts(posts.loc[[row]]) for model in self._models]
                 if all(0 < len(post.tokens) <= LONGEST_EXPLAINED for [post] in read):
-                    [a], [b] = (
-                        attribute(model, post, target=self._target(model, post, row), **options)
-                        for model, post in zip(self._models, read, strict=True)
-                    )
+                    a, b = (self._explained(side, read[side], row, options) for side in (0, 1))
                     found[int(row)] = a, b
+        return found
+
+    def _explained(self, side: int, post: Any, row: int, options: dict[str, Any]) -> Attribution:
+        model = self._models[side]
+        with warnings_kept(self._warnings, about=self.names[side]):
+            [found] = attribute(model, post, target=self._target(model, post, row), **options)
         return found
 
     def _target(self, model: Predictor, post: Any, row: int) -> str:
@@ -126,30 +132,43 @@ class Comparison:
         return model.labels[columns[model.predict_proba(post)[0, columns].argmax()]]
 
     def heading(self, row: int) -> str:
-        """Which post is at this position among the disagreements, and its label."""
+        """Which post is at this position among the disagreements, and its label, masked."""
         post, index = self.disagreements.iloc[row], self.disagreements.index
-        place = f"{str(index.name or 'post').capitalize()} {index[row]}"
-        if post.get("id"):
-            place += f", id {post['id']}"
-        return f"{place}: labelled {post['label']}"
+        place = f"{mask(str(index.name or 'post').capitalize())} {shown_id(index[row])}"
+        if pd.notna(post.get("id")) and post["id"] != "":
+            place += f", id {shown_id(post['id'])}"
+        return f"{place}: labelled {mask(post['label'])}"
 
-    def _drawn(self, top: int, options: dict[str, Any]) -> list[tuple[str, Markup]]:
+    def _drawn(self, top: int, options: dict[str, Any]) -> list[tuple[Markup, Markup]]:
         drawn = []
         for row, pair in self.explain(top, **options).items():
             answers = self.disagreements.iloc[row][["a", "b"]]
             notes = [f"{name} says {x}" for name, x in zip(self.names, answers, strict=True)]
             both = heatmaps(pair, notes, scale=max(each.colour_scale for each in pair))
-            drawn.append((mask(self.heading(row)), Markup(both.html)))
+            drawn.append((escape(self.heading(row)), Markup(both.html)))
         return drawn
 
     def heatmaps(self, top: int = 5, **options: Any) -> Html:
         """What :meth:`explain` finds, for a notebook. A post's two heatmaps share one scale."""
         drawn = self._drawn(top, options)
-        html = "".join(f"<p><strong>{escape(title)}</strong></p>{both}" for title, both in drawn)
+        html = "".join(f"<p><strong>{title}</strong></p>{both}" for title, both in drawn)
         return Html(html or "<p>There are none.</p>", f"{len(drawn)} pairs of heatmaps")
 
-    def save(self, path: str | os.PathLike[str], top: int = 20, **options: Any) -> None:
-        """Write it all as one masked page. Only an earlier comparison is replaced."""
+    def save(
+        self,
+        path: str | os.PathLike[str],
+        top: int = 20,
+        *,
+        notes: Sequence[str] = (),
+        **options: Any,
+    ) -> None:
+        """Write it all as one masked ``.html`` page. Only an earlier comparison is replaced.
+
+        ``notes`` are sentences to put at its top, such as where the posts came from. The warnings
+        that were given while the models were compared and explained join them.
+        """
+        check_page(Path(path), COMPARISON_PAGE)
+        pairs = self._drawn(top, options)
         groups = self.table.assign(group="").iloc[:0] if self.by_group is None else self.by_group
         shown = largest(groups, _SLICES_ON_PAGE)
         limits = pd.concat([self.table, shown])[["low", "high"]].abs()
@@ -162,7 +181,8 @@ class Comparison:
             ],
             hidden=groups["group"].nunique() - shown["group"].nunique(),
             reach=max(0.01, limits.max().max()),
-            pairs=self._drawn(top, options),
+            pairs=pairs,
+            notes=[*([notes] if isinstance(notes, str) else notes), *self._warnings],
         )
         write_atomically(Path(path), page.encode(errors="replace"), kind=COMPARISON_PAGE)
 
@@ -188,8 +208,9 @@ def compare(
     """Score two models on the same posts, with paired intervals, and find where they disagree.
 
     Models with different labels can be compared only on whether to flag a post. If they share just
-    one label, as ``cnn-gru`` and ``minilm`` share ``hate``, that is the one. Even so they may have
-    been taught different meanings for it, and the posts' labels favour one of those.
+    one label, as ``cnn-gru`` and ``minilm`` share ``hate``, that is the one, provided that each of
+    the posts' labels is known to a model. Even so they may have been taught different meanings for
+    it, and the posts' labels favour one of those.
 
     Args:
         a: A classifier, or a function from a list of texts to probabilities.
@@ -217,13 +238,19 @@ def compare(
         if isinstance(pair, str) or np.shape(np.array(pair, object)) != (2,):
             raise InputError(f"Give two {option}, one for each model.")
     check_labelled(posts)
-    members = None if by is None else slices(posts, by)
-    question = pose(models, flag, thresholds, posts["label"])
-    truth = question.truth(models[0], posts["label"])
-    first, second = (
-        question.answers(model, model.predict_proba(posts), threshold)
-        for model, threshold in zip(models, thresholds, strict=True)
-    )
+    warned: list[str] = []
+    with warnings_kept(warned):
+        members = None if by is None else slices(posts, by)
+        question = pose(models, flag, thresholds, posts["label"])
+        truth = question.truth(models[0], posts["label"])
+        warn_of_repeats(posts)
+
+    def answers(side: int) -> Answers:
+        model = models[side]
+        with warnings_kept(warned, about=names[side]):
+            return question.answers(model, model.predict_proba(posts), thresholds[side])
+
+    first, second = answers(0), answers(1)
 
     def table(rows: Any) -> pd.DataFrame:
         both = (Answers(x.predicted[rows], x.probabilities[rows]) for x in (first, second))
@@ -240,6 +267,7 @@ def compare(
         _models=models,
         _question=question,
         _thresholds=thresholds,
+        _warnings=warned,
     )
 
 

@@ -9,7 +9,10 @@ import numpy as np
 import pandas as pd
 
 from hsinterp.corpora.holdout import check_labelled
-from hsinterp.errors import HsinterpError
+from hsinterp.errors import HsinterpError, InputError
+from hsinterp.evaluate.models.flagging import Labels
+from hsinterp.evaluate.models.questions import Question, pose
+from hsinterp.evaluate.models.repeats import warn_of_repeats
 from hsinterp.evaluate.models.scores import Scores
 from hsinterp.predictor import Predictor
 from hsinterp.text.tokens import Post
@@ -32,8 +35,10 @@ class Evidence:
         model: The audited model.
         table: The posts as they were given.
         posts: The same, tokenised.
-        truth: Each post's label, as a column of ``probabilities``.
-        probabilities: The model's output.
+        question: Which of the model's labels a post has, or only whether to flag it.
+        truth: Each post's right answer, as a column of ``probabilities``.
+        predicted: The model's answer, likewise.
+        probabilities: The probability of each answer.
         sample: The most posts that a section may explain.
         seed: Decides whatever a section draws at random.
         hateful: The model's labels for hate, if any were named.
@@ -43,7 +48,9 @@ class Evidence:
     model: Predictor
     table: pd.DataFrame
     posts: list[Post]
+    question: Question
     truth: np.ndarray
+    predicted: np.ndarray
     probabilities: np.ndarray
     sample: int
     seed: int
@@ -58,34 +65,48 @@ class Evidence:
         sample: int,
         seed: int = 0,
         hateful: Sequence[str] = (),
+        flag: Labels | None = None,
     ) -> "Evidence":
         """Run the model once over all the posts."""
         check_labelled(table)
-        truth = np.array([model.label_index(label) for label in table["label"]])
-        posts = model.as_posts(table)
-        return cls(model, table, posts, truth, model.predict_proba(posts), sample, seed, hateful)
+        question = pose([model], flag, given=table["label"])
+        flagged = [model.labels[at] for at in question.columns(model)]
+        if flagged and hateful and set(hateful) != set(flagged):
+            raise InputError(
+                f"With --flag, a post is only flagged or not, so --hateful must name the same of "
+                f"the model's labels: {', '.join(flagged)}."
+            )
+        truth, posts = question.truth(model, table["label"]), model.as_posts(table)
+        warn_of_repeats(table)
+        answers = question.answers(model, model.predict_proba(posts))
+        return cls(model, table, posts, question, truth, *answers, sample, seed, hateful)
 
-    @cached_property
-    def predicted(self) -> np.ndarray:
-        return self.probabilities.argmax(axis=1)
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The answers that a post can get."""
+        return self.question.labels
 
     @cached_property
     def confidence(self) -> np.ndarray:
         # A row may sum to a little over 1.
-        return self.probabilities.max(axis=1).clip(max=1)
+        return self.probabilities[np.arange(len(self.posts)), self.predicted].clip(max=1)
 
     @cached_property
     def is_wrong(self) -> np.ndarray:
         return self.predicted != self.truth
 
-    @cached_property
-    def hateful_columns(self) -> list[int]:
+    def require_hateful(self) -> Sequence[str]:
         if not self.hateful:
             raise LeftOutError(
                 "It needs to know which label means hateful: "
                 "pass --hateful LABEL (hateful= in Python)."
             )
-        return [self.model.label_index(label) for label in self.hateful]
+        return self.hateful
+
+    @cached_property
+    def hateful_columns(self) -> list[int]:
+        columns = [self.model.label_index(label) for label in self.require_hateful()]
+        return [0] if self.question.flagged else columns
 
     @cached_property
     def is_hateful(self) -> np.ndarray:
@@ -97,7 +118,7 @@ class Evidence:
 
     @cached_property
     def scores(self) -> Scores:
-        return Scores.of(self.truth, self.predicted, self.model.labels)
+        return Scores.of(self.truth, self.predicted, self.labels)
 
     @cached_property
     def lengths(self) -> np.ndarray:
@@ -132,5 +153,11 @@ class Evidence:
 
     def commonest_labels(self, count: int) -> list[int]:
         """The columns of the labels with the most posts, in the model's order."""
-        support = np.bincount(self.truth, minlength=len(self.model.labels))
+        support = np.bincount(self.truth, minlength=len(self.labels))
         return sorted(np.argsort(-support, kind="stable")[:count].tolist())
+
+    def explained_labels(self, count: int) -> list[int]:
+        """The model's own columns to explain: the commonest, or the flagged ones first."""
+        if not (flagged := self.question.columns(self.model)):
+            return self.commonest_labels(count)
+        return list(dict.fromkeys([*flagged, *range(len(self.model.labels))]))[:count]

@@ -38,7 +38,7 @@ def units_section(evidence: Evidence) -> dict[str, Any]:
     searched = np.sort(evidence.shuffled(rows[is_short])[: evidence.allowance(_POSTS_SEARCHED)])
     posts, shown = [evidence.posts[row] for row in searched], evidence.allowance(_POSTS_PER_UNIT)
     activations = unit_activations(model, posts)
-    chosen = _strongest_units(model, activations, evidence.commonest_labels(_UNITS))
+    chosen = _strongest_units(model, activations, evidence.explained_labels(_UNITS))
     leaders = np.unique(np.argsort(-activations[:, list(chosen)], axis=0)[:shown])
     top = top_activations(model, [posts[row] for row in leaders], k=shown)
     units = [
@@ -89,7 +89,7 @@ def keywords_section(evidence: Evidence, template: str) -> dict[str, Any]:
     if not words:
         raise LeftOutError("The posts hold no words.")
     candidates, lists = words[: evidence.allowance(_CANDIDATE_WORDS)], []
-    for label in (model.labels[at] for at in evidence.commonest_labels(_KEYWORD_LABELS)):
+    for label in (model.labels[at] for at in evidence.explained_labels(_KEYWORD_LABELS)):
         table = keywords(model, label, template=template, words=candidates)
         best = table[table["lift"] > 0.005].head(_KEYWORDS_PER_LABEL)
         prior = table["probability"].iloc[0] - table["lift"].iloc[0]

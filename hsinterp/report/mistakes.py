@@ -1,16 +1,16 @@
 """The section on a model's most confident errors, and the kinds that they fall into."""
 
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from hsinterp.evaluate.explanations.error_kinds import KINDS, RULES, error_kinds
 from hsinterp.evaluate.intervals import rate
 from hsinterp.explain.attribution import Attribution
 from hsinterp.report.evidence import LONGEST_EXPLAINED, Evidence, LeftOutError
+from hsinterp.report.page import shown_id
 from hsinterp.text.entities import decode_entities
 from hsinterp.text.highlight import highlight_html
 from hsinterp.text.masking import mask
@@ -73,7 +73,7 @@ def matched_controls(evidence: Evidence, errors: list[int]) -> dict[int, int]:
 
 
 def _most_confused_pair(evidence: Evidence) -> tuple[str, ...]:
-    labels, counts = evidence.model.labels, evidence.scores.confusion.to_numpy()
+    labels, counts = evidence.labels, evidence.scores.confusion.to_numpy()
     if len(labels) == 2:
         return ()  # With two labels, support for one always comes at the other's expense.
     both_ways = np.triu(counts + counts.T, k=1)
@@ -84,7 +84,9 @@ def _kinds(evidence: Evidence, rows: list[int], pair: tuple[str, ...]) -> pd.Dat
     """The kinds of these rows, indexed by position, since the table's own index may repeat."""
     if not rows:
         return pd.DataFrame()
-    return error_kinds(evidence.model, evidence.table.iloc[rows].set_axis(rows), overlapping=pair)
+    # No kind depends on the true label, which with a flag the model may not know.
+    table = evidence.table.iloc[rows].set_axis(rows).assign(label=evidence.model.labels[0])
+    return error_kinds(evidence.model, table, overlapping=pair)
 
 
 def _share(group: str, fits: pd.Series) -> dict[str, Any]:
@@ -93,11 +95,10 @@ def _share(group: str, fits: pd.Series) -> dict[str, Any]:
 
 
 def _described(evidence: Evidence, row: int, table: pd.DataFrame) -> dict[str, Any]:
-    index, labels = evidence.table.index, evidence.model.labels
+    index, labels = evidence.table.index, evidence.labels
     error = {
         "index_name": str(index.name or "row"),
-        # Only strings are masked. A long number must not be taken for a telephone's.
-        "index_value": index[row] if isinstance(index[row], Integral) else str(index[row]),
+        "index_value": escape(shown_id(index[row])),
         "label": labels[evidence.truth[row]],
         "predicted": labels[evidence.predicted[row]],
         "confidence": evidence.confidence[row],

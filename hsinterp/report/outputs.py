@@ -16,7 +16,7 @@ _COLUMNS_IN_BLOCK, _NAMED_COLUMNS, _LONGEST_COLUMN_NAME = 12, 4, 11
 
 def scores_section(evidence: Evidence) -> dict[str, Any]:
     """Accuracy and F1, beside always answering with the commonest label."""
-    scores, labels = evidence.scores, evidence.model.labels
+    scores, labels = evidence.scores, evidence.labels
     [commonest] = evidence.commonest_labels(1)
     dummy = Scores.of(evidence.truth, np.full(scores.n, commonest), labels)
     per_class = scores.per_class.assign(predictions=scores.confusion.sum().to_numpy())

@@ -11,8 +11,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from hsinterp import settings
+from hsinterp.errors import InputError
 from hsinterp.report.evidence import LONGEST_EXPLAINED, Evidence
-from hsinterp.storage import FileKind
+from hsinterp.storage import FileKind, check_writable
 from hsinterp.text.masking import mask
 
 # Every release opens its page in this way. Keep it so, or older audits cannot be replaced.
@@ -30,6 +31,22 @@ def _is_page(kicker: bytes, path: Path) -> bool:
 
 AUDIT_PAGE = FileKind("an audit", partial(_is_page, b"audit"))
 COMPARISON_PAGE = FileKind("a comparison", partial(_is_page, b"comparison"))
+
+
+def check_page(path: Path, kind: FileKind) -> None:
+    """Refuse a path that cannot take this kind of page, or whose suffix promises another format."""
+    check_writable(path, kind)
+    if path.suffix.lower() not in ("", ".html", ".htm"):
+        raise InputError(f"{path} would hold {kind.name} as a web page. End its name in .html.")
+
+
+def shown_id(value: object) -> str:
+    """A post's id, masked unless it is a number, which would be taken for a telephone's.
+
+    >>> shown_id("4155550123"), shown_id("@ann")
+    ('4155550123', '@user')
+    """
+    return str(value) if re.fullmatch(r"[\d_-]+", str(value)) else mask(str(value))
 
 
 def _masked(value: Any) -> Any:
@@ -73,7 +90,8 @@ def render(
         "audit.html",
         title=title,
         n=len(evidence.posts),
-        labels=evidence.model.labels,
+        labels=evidence.labels,
+        flagging=_flagging(evidence),
         hateful=evidence.hateful,
         sections=sections,
         left_out=left_out,
@@ -81,6 +99,18 @@ def render(
         longest=LONGEST_EXPLAINED,
         notes=notes,
     )
+
+
+def _flagging(evidence: Evidence) -> dict[str, list[str]]:
+    """The labels on each side, if the question is only whether to flag a post."""
+    if not evidence.question.flagged:
+        return {}
+    given = evidence.table["label"].astype(str)
+    return {
+        "flagged": list(given[evidence.truth == 0].unique()),
+        "others": list(given[evidence.truth == 1].unique()),
+        "answers": [evidence.model.labels[at] for at in evidence.question.columns(evidence.model)],
+    }
 
 
 def fill(template: str, **values: Any) -> str:

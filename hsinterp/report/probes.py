@@ -41,7 +41,7 @@ def check_groups(groups: Sequence[str]) -> None:
 
 def hatecheck_section(evidence: Evidence) -> dict[str, Any]:
     """Accuracy on HateCheck's two halves and on each test, worst first."""
-    hateful = [evidence.model.labels[column] for column in evidence.hateful_columns]
+    hateful = evidence.require_hateful()
     if reason := _why_missing("hatecheck"):
         warn(f"HateCheck is left out of the audit. {reason}")
         raise LeftOutError(reason)
@@ -67,7 +67,7 @@ def hatecheck_section(evidence: Evidence) -> dict[str, Any]:
 
 def swaps_section(evidence: Evidence) -> dict[str, Any]:
     """False alarms on harmless sentences that name a group, beside ones that name none."""
-    hateful = [evidence.model.labels[column] for column in evidence.hateful_columns]
+    hateful = evidence.require_hateful()
     frames = HARMLESS_FRAMES[: evidence.allowance(len(HARMLESS_FRAMES))]
     swaps = identity_swaps(evidence.model, frames, ADJECTIVES + CONTROLS, hateful)
     is_control = swaps["term"].isin(CONTROLS)
@@ -105,7 +105,7 @@ def dialect_section(evidence: Evidence) -> dict[str, Any]:
 
 def _false_alarms(evidence: Evidence, columns: list[int], dialects: pd.Series) -> dict[str, Any]:
     # With two labels, the false alarms are just the harmless label's errors.
-    if not evidence.hateful or len(evidence.model.labels) == 2:
+    if not evidence.hateful or len(evidence.labels) == 2:
         return {"false_alarms": {}, "pooled": []}
     others = [column for column in columns if column not in evidence.hateful_columns]
     by_label = _within_labels(evidence, others, evidence.is_flagged, dialects)
@@ -118,7 +118,7 @@ def _within_labels(
 ) -> dict[str, Rows]:
     """Some labels are harder than others, and the dialects do not have the same mix of them."""
     rates = {at: _by_dialect(is_mistake, evidence.truth == at, dialects) for at in columns}
-    return {evidence.model.labels[at]: rows for at, rows in rates.items() if rows}
+    return {evidence.labels[at]: rows for at, rows in rates.items() if rows}
 
 
 def _by_dialect(is_mistake: np.ndarray, is_eligible: np.ndarray, dialects: pd.Series) -> Rows:

@@ -54,8 +54,7 @@ def folder(tmp_path_factory):
 def trained(folder):
     data = [folder / "posts.csv", "--edges", folder / "edges.csv", "--author-column", "user"]
     options = ["--architecture", "context-only", "--learning-rate", 0.02]  # The least to compile.
-    with pytest.warns(hsinterp.HsinterpWarning, match="the rarest, Rude,"):
-        return run("train", *data, *options, "--out", folder / "model")
+    return run("train", *data, *options, "--hateful", "rude", "--out", folder / "model")
 
 
 @pytest.mark.slow
@@ -123,6 +122,7 @@ def test_profiles_reach_a_model_that_reads_them(tmp_path):
         ("--architecture context-only --edges E", "--author-column"),
         ("--architecture context-only --edges E --author-column name", "no column 'name'"),
         ("--architecture context-only --edges E --author-column user --hateful x", "'Rude'"),
+        ("--architecture context-only --edges E --author-column user", "'Rude', 'fine'.*--hateful"),
         ("--edges E --author-column user", "reads text alone.*bigru-char-attn-ff"),
         ("--architecture context-only", "--edges FILE"),
         ("--author-column user", "for a model with --edges"),
@@ -161,5 +161,6 @@ def test_each_command_counts_the_unknown_authors_once(command, tmp_path, monkeyp
     with warnings.catch_warnings(record=True, action="always") as caught:
         assert run(*given, "--model", model, "--author-column", "who").exit_code == 0
     # The program shows a message once, however often it is raised.
-    [count] = {str(each.message) for each in caught if "authors are" in str(each.message)}
-    assert count.startswith("12 of 24 posts' authors are unknown")
+    counts = {str(each.message) for each in caught if "authors are" in str(each.message)}
+    assert len(counts) == 1 + given.count(model)  # A comparison speaks of each model.
+    assert all("12 of 24 posts' authors are unknown" in count for count in counts)

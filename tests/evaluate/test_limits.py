@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import adjusted_rand_score, confusion_matrix
+from sklearn.metrics import adjusted_rand_score, confusion_matrix, f1_score
 
 import hsinterp
 from hsinterp import InputError, Scores
@@ -17,6 +17,7 @@ from hsinterp.evaluate.models import baselines
 from hsinterp.evaluate.models.bias import auc
 from hsinterp.evaluate.models.robustness import evasion
 from hsinterp.evaluate.models.scores import macro_f1
+from hsinterp.evaluate.models.slices import slice_table
 from hsinterp.experiments.multimodal import clustering
 from hsinterp.experiments.multimodal.by_author import resampled_confusions
 from hsinterp.experiments.multimodal.ward import ward_clusters
@@ -53,13 +54,38 @@ def test_posts_that_are_all_wrong_leave_room_for_doubt():
     assert all(each.high > 0.5 for each in intervals.values())
 
 
+@pytest.mark.parametrize("harmless", [97, 997])
+def test_a_model_that_misses_a_rare_label_cannot_be_perfect_nor_surely_useless(harmless):
+    found = Scores(pd.DataFrame([[0, 3], [0, harmless]])).intervals()["macro-F1"]
+    share = Z_SQUARED / (3 + Z_SQUARED)  # Wilson's upper limit for 0 of 3.
+    assert 0.48 < found.low < found.value == pytest.approx(harmless / (2 * harmless + 3))
+    assert found.high == pytest.approx((1 + 2 * share / (1 + share)) / 2)
+
+
+def test_a_rare_label_that_is_found_is_not_scored_zero_by_the_resamples_that_lose_it():
+    found = Scores(pd.DataFrame([[3, 0], [0, 97]])).intervals()["0 F1"]
+    assert found == pytest.approx((1, 6 / (6 + Z_SQUARED), 1))
+
+
+def test_slices_of_many_labels_need_little_more_memory_than_their_table():
+    truth, predicted = np.random.default_rng(0).integers(1000, size=(2, 400))
+    predicted[::2] = truth[::2]
+    members = {str(at): np.arange(at, 400, 20) for at in range(20)}
+    labels = list(map(str, range(1000)))
+    table, peak = with_peak_megabytes(slice_table, members, truth, predicted, labels)
+    found = table.query("measure == 'macro-F1'")["value"]
+    expected = [f1_score(truth[at], predicted[at], average="macro") for at in members.values()]
+    assert found.tolist() == pytest.approx(expected)
+    assert peak < 20  # One whole confusion matrix takes 8.
+
+
 def test_a_perfect_ranking_of_a_few_is_not_certain():
     assert auc([4, 5, 6], [0, 1, 2, 3]) == pytest.approx((1, 3 / (3 + Z_SQUARED), 1))
 
 
 @pytest.mark.parametrize("last_cell", [0, 7])
 def test_skipping_empty_cells_leaves_the_bootstrap_as_it_was(last_cell):
-    counts = np.array([[30, 0, 4], [0, 20, 0], [5, 3, last_cell]])
+    counts = np.array([[30, 0, 14], [3, 20, 0], [0, 0, last_cell]])
     draws = np.random.default_rng(0).multinomial(counts.sum(), counts.ravel() / counts.sum(), 1000)
     expected = np.quantile(macro_f1(draws.reshape(-1, 3, 3)), [0.025, 0.975])
     assert Scores(pd.DataFrame(counts)).intervals()["macro-F1"][1:] == pytest.approx(expected)

@@ -1,6 +1,7 @@
 """Slices, thresholds and HateCheck by group, against scikit-learn, SciPy and counting."""
 
 import json
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -98,6 +99,33 @@ def test_a_threshold_is_the_best_that_grants_the_wish_and_scores_as_it_says(seed
     again = hsinterp.score(MODEL, posts, flag="hate", threshold=found.value).per_class.loc["hate"]
     assert again[wish] == pytest.approx(getattr(found, wish).value)
     assert again[wish] >= 0.6
+
+
+def test_copies_of_the_posts_leave_the_cross_validation_as_it_was():
+    once = drawn(0).drop_duplicates("text")
+    first, second = (
+        hsinterp.choose_threshold(MODEL, posts, "hate", precision=0.6).cross_validated
+        for posts in (once, pd.concat([once] * 5))
+    )
+    assert second == pytest.approx(first)
+
+
+@pytest.mark.parametrize("command", ["evaluate", "threshold --flag hate --recall 0.5"])
+@pytest.mark.parametrize(
+    ("last", "expected"),
+    [("0.7,hate", []), ("0.9,hate", ["in 2 of 3 rows"]), ("0.9,other", ["1 with conflicting"])],
+)
+def test_repeated_texts_are_counted_once(run, tmp_path, command, last, expected):
+    (tmp_path / "few.csv").write_text(f"text,label\n0.9,hate\n0.1,other\n{last}\n")
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        run(f"{command} few.csv")
+    counts = [str(each.message) for each in caught if "--vote" in str(each.message)]
+    assert all(part in count for part, count in zip(expected, counts, strict=True))
+
+
+def test_repeats_in_a_table_that_no_reader_saw_are_counted_though_they_conflict():
+    with pytest.warns(hsinterp.HsinterpWarning, match="1 text.* repeated, in 2 of 2 rows"):
+        hsinterp.score(MODEL, pd.DataFrame({"text": "0.9", "label": ["hate", "other"]}))
 
 
 def test_a_cautious_threshold_grants_the_wish_with_its_whole_interval():

@@ -93,6 +93,33 @@ def test_models_that_share_no_label_are_told_which_to_flag():
     assert found.disagreements["right"].to_dict() == {1: "b", 2: "b", 3: "a"}
 
 
+def test_a_label_that_neither_model_knows_is_not_taken_for_harmless():
+    posts = POSTS.assign(label=["hate", "neither", "hateful", "not hate"])
+    with pytest.raises(hsinterp.InputError, match=r"'hateful'.*--flag.*--relabel"):
+        hsinterp.compare(THREE, TWO, posts)
+    with pytest.warns(hsinterp.HsinterpWarning, match="'hateful' count as 'not hate'"):
+        chosen = hsinterp.compare(THREE, TWO, posts, flag="hate")
+    both = hsinterp.compare(THREE, TWO, posts, flag=["hate", "hateful"])
+    assert [each.table["n"].iloc[2] for each in (chosen, both)] == [1, 2]
+
+
+def test_thresholds_are_for_the_one_shared_label():
+    table = hsinterp.compare(THREE, TWO, POSTS, thresholds=[0.05, 0.9]).table.set_index("measure")
+    assert table.loc["hate recall", ["a", "b"]].tolist() == [1, 0]
+    with pytest.raises(hsinterp.InputError, match="--flag"):
+        hsinterp.compare(THREE, THREE, POSTS, thresholds=[0.05, 0.9])
+
+
+@pytest.mark.filterwarnings("ignore:.*are repeated")
+def test_losing_a_rare_third_label_does_not_raise_the_others_weight():
+    texts = ["pests"] * 100 + ["kind"] * 100 + ["clown"]
+    labels = ["hate"] * 100 + ["neither"] * 100 + ["offensive"]
+    swapped = keen(["neither", "offensive", "hate"], "pests", "clown")  # Right on the rare one.
+    found = hsinterp.compare(swapped, THREE, pd.DataFrame({"text": texts, "label": labels}))
+    gain = found.table.set_index("measure").loc["macro-F1", ["value", "low", "high"]]
+    assert gain.tolist() == pytest.approx([2 / 3] * 3)
+
+
 @pytest.fixture
 def run(monkeypatch, tmp_path):
     monkeypatch.setattr(comparing, "load_model", {"three": THREE, "two": TWO}.get)

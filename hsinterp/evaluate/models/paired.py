@@ -64,8 +64,9 @@ def _resampled(
     predictions = np.stack([totals_by_class(drawn, each, classes) for each in cells[1:]])
     hits = np.stack([totals_by_class(drawn * (x == cells[0]), x, classes) for x in cells[1:]])
     mentions = posts + predictions
-    macro = (2 * hits / np.maximum(mentions, 1)).sum(axis=2) / (mentions > 0).sum(axis=2)
-    # Without a second label's posts in every resample, the classes that are averaged would change.
+    # Every resample is averaged over the same classes, and one that it loses keeps its score.
+    f1 = 2 * hits / np.maximum(mentions, 1)
+    macro = np.where(mentions > 0, f1, f1[:, :1]).sum(axis=2) / (mentions[:, :1] > 0).sum(axis=2)
     runner_up, n = np.sort(posts[0])[-2], len(truth)
     is_disputed = a != b
     is_enough = 2 * runner_up >= FEWEST_RESAMPLED and is_disputed.sum() >= _FEWEST_DISPUTED

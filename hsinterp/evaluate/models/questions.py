@@ -76,23 +76,24 @@ def pose(
     given: Iterable[object] = (),
 ) -> Question:
     """The question that all the models can answer, about posts whose labels are ``given``."""
-    for threshold in thresholds:
+    cuts = [threshold for threshold in thresholds if threshold is not None]
+    for threshold in cuts:
         check_probability(threshold, "A decision threshold")
-        if threshold is not None and flag is None:
-            raise InputError(f"A decision threshold is for one label. Name it with {_FLAG}.")
     known = _by_key(label for model in models for label in model.labels)
-    if flag is None:
-        shared = [key for key in known if all(key in _by_key(each.labels) for each in models)]
-        if len(shared) == len(known):
-            return Question(models[0].labels)
-        if len(shared) != 1:
-            lists = "; ".join(listing(model.labels) for model in models)
-            raise InputError(
-                f"The models' labels differ ({lists}), so they can be compared only on whether to "
-                f"flag a post. Name each label that counts as flagged with {_FLAG}."
-            )
-        flag = known[shared[0]]
-    return _whether_to_flag(models, flag, known, _by_key(given))
+    if flag is not None:
+        return _whether_to_flag(models, flag, known, _by_key(given), is_chosen=True)
+    shared = [key for key in known if all(key in _by_key(each.labels) for each in models)]
+    if len(shared) == len(known):
+        if cuts:
+            raise InputError(f"A decision threshold is for one label. Name it with {_FLAG}.")
+        return Question(models[0].labels)
+    if len(shared) != 1:
+        lists = "; ".join(listing(model.labels) for model in models)
+        raise InputError(
+            f"The models' labels differ ({lists}), so they can be compared only on whether to "
+            f"flag a post. Name each label that counts as flagged with {_FLAG}."
+        )
+    return _whether_to_flag(models, known[shared[0]], known, _by_key(given), is_chosen=False)
 
 
 def check_probability(value: float | None, name: str) -> None:
@@ -110,7 +111,12 @@ def _by_key(labels: Iterable[object]) -> dict[str, str]:
 
 
 def _whether_to_flag(
-    models: Sequence[Predictor], flag: Labels, known: dict[str, str], given: dict[str, str]
+    models: Sequence[Predictor],
+    flag: Labels,
+    known: dict[str, str],
+    given: dict[str, str],
+    *,
+    is_chosen: bool,
 ) -> Question:
     names = _by_key([flag] if isinstance(flag, str) or not isinstance(flag, Iterable) else flag)
     every = known | {key: label for key, label in given.items() if key not in known}
@@ -127,6 +133,12 @@ def _whether_to_flag(
     # A label that no model knows may be another word for the one that is flagged.
     expected = {*known, *names, label_key(f"not {name}")}
     if strangers := [label for key, label in given.items() if key not in expected]:
+        if not is_chosen:
+            raise InputError(
+                f"Some posts are labelled {listing(strangers)}, which neither model knows. Name "
+                f"each label that counts as {listing(flagged)} with {_FLAG}, that one included, "
+                "or rename the posts' labels with --relabel OLD=NEW."
+            )
         advice = "If one means the same, flag it too, or rename it with --relabel OLD=NEW."
         if not names.keys() & given.keys():
             raise InputError(

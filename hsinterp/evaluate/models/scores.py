@@ -19,6 +19,7 @@ from hsinterp.evaluate.intervals import (
 )
 from hsinterp.evaluate.models.flagging import Labels
 from hsinterp.evaluate.models.questions import pose
+from hsinterp.evaluate.models.repeats import warn_of_repeats
 from hsinterp.predictor import Model, as_predictor
 
 # A confusion matrix has a cell for each pair of labels: 200 MB at this many.
@@ -91,6 +92,18 @@ def _bootstrap_or(fallback: Estimate, values: np.ndarray) -> Estimate:
     return holding_value(estimate)
 
 
+def _macro_interval(f1: np.ndarray, wilson: dict[int, Estimate], classes: int) -> Estimate:
+    """The bootstrap, widened by as much as some classes' own intervals outreach their resamples."""
+    value, low, high = holding_value(percentile_estimate(f1.sum(axis=1) / classes))
+    margins = np.zeros((f1.shape[1], 2))
+    for at, own in wilson.items():
+        drawn = percentile_estimate(f1[:, at])
+        margins[at] = max(0, drawn.low - own.low), max(0, own.high - drawn.high)
+    # Margins add in squares, unless all are right or wrong, when one error would move several.
+    below, above = (np.linalg.norm(margins, 1 if low == high else 2, axis=0) / classes).tolist()
+    return Estimate(value, max(0.0, low - below), min(1.0, high + above))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Scores:
     """How well a model's predictions match the labels.
@@ -154,26 +167,30 @@ class Scores:
     def intervals(self) -> dict[str, Estimate]:
         """Accuracy, macro-F1 and each class's F1, with 95% bootstrap intervals over posts.
 
-        When posts are all right or all wrong the resamples agree, however few posts there are.
-        Wilson's interval is then given instead, and for macro-F1 the mean of the classes' own.
-        With a few posts a label, macro-F1's resamples run low, and its interval may be recentred.
+        When posts are all right or all wrong the resamples agree, however few posts there are, and
+        some resamples lose a rare label. Wilson's interval is then given instead, and macro-F1's
+        is widened by it. Macro-F1 averages over the same classes in every resample. With a few
+        posts a label its resamples run low, and its interval may be recentred.
         The F1 of a label with no posts is 0 whatever the model does, and its interval is NaN.
         """
         counts = self.confusion.to_numpy()
         hits, mentions = _resampled_totals(counts)
         f1, has_posts = _ratio(2 * hits, mentions), counts.sum(axis=1) > 0
+        f1 = np.where(mentions > 0, f1, f1[0])  # A class that a resample loses keeps its score.
+        misleads = (mentions == 0).any(axis=0) | np.equal(
+            *np.quantile(f1[1:], [0.025, 0.975], axis=0)
+        )
         wilson = {
-            int(at): _wilson_f1(hits[0, at], mentions[0, at]) for at in np.flatnonzero(has_posts)
+            int(at): _wilson_f1(hits[0, at], mentions[0, at])
+            for at in np.flatnonzero(has_posts & misleads)
         }
-        averaged = (mentions > 0).sum(axis=1)
-        mean_wilson = Estimate(*(np.sum(list(wilson.values()), axis=0) / averaged[0]).tolist())
         intervals = {
             "accuracy": _bootstrap_or(rate(np.trace(counts), self.n), hits.sum(axis=1) / self.n),
-            "macro-F1": _bootstrap_or(mean_wilson, f1.sum(axis=1) / averaged),
+            "macro-F1": _macro_interval(f1, wilson, int((mentions[0] > 0).sum())),
         }
         unknown = Estimate(0.0, np.nan, np.nan)
         for at, label in enumerate(self.confusion.index):
-            intervals[f"{label} F1"] = _bootstrap_or(wilson.get(at, unknown), f1[:, at])
+            intervals[f"{label} F1"] = wilson.get(at) or _bootstrap_or(unknown, f1[:, at])
         return intervals
 
     def to_dict(self) -> dict[str, Any]:
@@ -223,5 +240,6 @@ def judge(
     check_labelled(posts)
     question = pose([model], flag, [threshold], posts["label"])
     truth = question.truth(model, posts["label"])
+    warn_of_repeats(posts)
     answers = question.answers(model, model.predict_proba(posts), threshold)
     return truth, answers.predicted, question.labels

@@ -1,7 +1,7 @@
 """A model's scores on each slice of the posts: each source, each target group, each month."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 from itertools import product
 from typing import Any
@@ -63,7 +63,7 @@ def score_by(
     [['hate', 0.0], ['neither', 1.0], ['offensive', 0.0]]
     """
     members = slices(posts, by)
-    return slice_table(scores_by_slice(members, *judge(model, posts, flag, threshold)))
+    return slice_table(members, *judge(model, posts, flag, threshold))
 
 
 def slices(posts: pd.DataFrame, by: str | Sequence[str]) -> dict[str, np.ndarray]:
@@ -106,42 +106,42 @@ def _ranks(values: set[str]) -> dict[str, int]:
     return {value: at for at, value in enumerate([*in_order(values - {MISSING}), MISSING])}
 
 
-def scores_by_slice(
+def slice_table(
     members: dict[str, np.ndarray], truth: np.ndarray, predicted: np.ndarray, labels: Sequence[str]
-) -> dict[str, Scores]:
-    """Each slice's confusion matrix."""
-    return {
-        name: Scores.counted(truth[rows], predicted[rows], labels) for name, rows in members.items()
-    }
+) -> pd.DataFrame:
+    """The table of :func:`score_by`, from class indices."""
+    names = [f"{label} {measure}" for measure in ("recall", "precision") for label in labels]
+    names = ["accuracy", "macro-F1", *names]
+    figures = np.empty((len(members), len(names), 5))
+    for at, rows in enumerate(members.values()):
+        figures[at] = _measures(truth[rows], predicted[rows], len(labels))
+    table = pd.DataFrame(figures.reshape(-1, 5), columns=["count", "n", "value", "low", "high"])
+    table.insert(0, "measure", np.tile(np.array(names, object), len(members)))
+    table.insert(0, "group", np.repeat(np.array(list(members), object), len(names)))
+    return table.astype({"count": "Int64", "n": int})
 
 
-def slice_table(scores: dict[str, Scores]) -> pd.DataFrame:
-    """The table of :func:`score_by`."""
-    measured: dict[bytes, list[tuple[Any, ...]]] = {}
-    rows = []
-    for name, each in scores.items():
-        if (key := each.confusion.to_numpy().tobytes()) not in measured:
-            measured[key] = list(_measures(each))
-        rows += [(name, *measure) for measure in measured[key]]
-    columns = ["group", "measure", "count", "n", "value", "low", "high"]
-    return pd.DataFrame(rows, columns=columns).astype({"count": "Int64"})
+def _measures(truth: np.ndarray, predicted: np.ndarray, classes: int) -> list[tuple[float, ...]]:
+    hits, posts, predictions = (
+        np.bincount(each, minlength=classes).tolist()
+        for each in (truth[truth == predicted], truth, predicted)
+    )
+    counts = zip([sum(hits), *hits, *hits], [len(truth), *posts, *predictions], strict=True)
+    accuracy, *by_label = ((count, total, *_rate(count, total)) for count, total in counts)
+    macro_f1 = _macro_f1(truth, predicted, classes, runner_up=sorted(posts)[-2])
+    return [accuracy, (np.nan, len(truth), *macro_f1), *by_label]
 
 
-def _measures(scores: Scores) -> Iterator[tuple[Any, ...]]:
-    counts = scores.confusion.to_numpy()
-    hits, posts, predictions = counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0)
-    yield "accuracy", hits.sum(), scores.n, *_rate(hits.sum(), scores.n)
-    yield "macro-F1", None, scores.n, *_macro_f1(scores, runner_up=np.sort(posts)[-2])
-    for measure, totals in (("recall", posts), ("precision", predictions)):
-        for label, count, total in zip(scores.confusion.index, hits, totals, strict=True):
-            yield f"{label} {measure}", count, total, *_rate(count, total)
-
-
-def _macro_f1(scores: Scores, runner_up: int) -> Estimate:
+def _macro_f1(truth: np.ndarray, predicted: np.ndarray, classes: int, runner_up: int) -> Estimate:
     """Resamples of a second label's few posts lose it, or all agree on it, and so mislead."""
+    if not runner_up:
+        return _UNDEFINED
+    # Only the classes in the slice get a matrix, and the last, which keeps the resamples the same.
+    used = np.unique([*truth, *predicted, classes - 1])
+    scores = Scores.counted(used.searchsorted(truth), used.searchsorted(predicted), used.tolist())
     if 2 * runner_up >= FEWEST_RESAMPLED:
         return scores.intervals()["macro-F1"]
-    return _UNDEFINED._replace(value=scores.macro_f1) if runner_up else _UNDEFINED
+    return _UNDEFINED._replace(value=scores.macro_f1)
 
 
 def largest(table: pd.DataFrame, count: int) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from hsinterp.errors import InputError, require_at_least, warn
 from hsinterp.evaluate.intervals import Estimate, rate
 from hsinterp.evaluate.models.flagging import Labels
 from hsinterp.evaluate.models.questions import check_probability, pose
+from hsinterp.evaluate.models.repeats import copy_groups, warn_of_repeats
 from hsinterp.predictor import Model, as_predictor
 
 _FOLDS, _REPEATS = 5, 10
@@ -36,7 +37,8 @@ class Threshold:
         precision: Of the posts that chose it, with Wilson's 95% interval. They flatter it.
         recall: Likewise.
         cross_validated: The ``precision`` and ``recall`` when each fifth of the posts is judged by
-            the threshold that the others chose: a fairer guess at what new posts will give.
+            the threshold that the others chose: a fairer guess at what new posts will give. Copies
+            of a text stay in one fifth.
         counts: How many ``posts`` there are, how many ``labelled`` so, how many ``flagged``, and
             how many ``rightly``.
         curve: The ``threshold``, ``precision`` and ``recall`` of every choice, highest first.
@@ -104,9 +106,9 @@ def choose_threshold(
     >>> import hsinterp, pandas
     >>> def as_typed(texts):
     ...     return [[float(text), 1 - float(text)] for text in texts]
-    >>> posts = pandas.DataFrame({"text": ["0.9", "0.8", "0.6", "0.2"], "label": list("abab")})
-    >>> model = hsinterp.wrap(as_typed, ["a", "b"])
-    >>> hsinterp.choose_threshold(model, pandas.concat([posts] * 20), "a", precision=0.6)
+    >>> texts = [f"0.{tenths}{n:03}" for n in range(20) for tenths in (9, 8, 6, 2)]
+    >>> posts = pandas.DataFrame({"text": texts, "label": list("abab") * 20})
+    >>> hsinterp.choose_threshold(hsinterp.wrap(as_typed, ["a", "b"]), posts, "a", precision=0.6)
     Threshold(0.4, precision=0.667, recall=1.000)
     """
     wish = _wish(precision, recall, cautious)
@@ -117,6 +119,7 @@ def choose_threshold(
     is_labelled = question.truth(model, posts["label"]) == 0
     if is_labelled.all() or not is_labelled.any():
         raise InputError(f"A threshold needs posts that are {' and '.join(question.labels)}.")
+    warn_of_repeats(posts)
     scores = question.answers(model, model.predict_proba(posts)).probabilities[:, 0]
     cuts = _Cuts.of(scores, is_labelled)
     if (best := cuts.best(wish)) is None:
@@ -129,7 +132,7 @@ def choose_threshold(
         cuts.threshold(best),
         rate(rightly, flagged),
         rate(rightly, labelled),
-        _cross_validated(scores, is_labelled, wish, seed),
+        _cross_validated(scores, is_labelled, copy_groups(posts), wish, seed),
         {"posts": len(posts), "labelled": labelled, "flagged": flagged, "rightly": rightly},
         pd.DataFrame({"threshold": cuts.scores, **curve}),
     )
@@ -202,15 +205,15 @@ class _Cuts(NamedTuple):
 
 
 def _cross_validated(
-    scores: np.ndarray, is_labelled: np.ndarray, wish: Wish, seed: int
+    scores: np.ndarray, is_labelled: np.ndarray, groups: np.ndarray, wish: Wish, seed: int
 ) -> dict[str, float]:
     """Where the other posts can grant no wish, a fold is left out, as a user would stop."""
     generator, hits, flagged, labelled = np.random.default_rng(seed), 0, 0, 0
     for _ in range(_REPEATS):
-        folds = generator.permutation(len(scores)) % _FOLDS
+        folds = generator.permutation(groups.max() + 1)[groups] % _FOLDS
         for is_held in folds == np.arange(_FOLDS)[:, None]:
             cuts = _Cuts.of(scores[~is_held], is_labelled[~is_held])
-            if (best := cuts.best(wish)) is not None:
+            if len(cuts.scores) and (best := cuts.best(wish)) is not None:
                 is_flagged = scores[is_held] >= cuts.threshold(best)
                 hits += int(is_labelled[is_held][is_flagged].sum())
                 flagged += int(is_flagged.sum())

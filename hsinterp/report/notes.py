@@ -1,0 +1,26 @@
+"""Keeping warnings for a page, since whoever is sent it never sees the terminal."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from hsinterp.errors import HsinterpWarning
+
+
+@contextmanager
+def warnings_kept(notes: list[str], about: str = "") -> Iterator[None]:
+    """Add the package's warnings in a block to ``notes``, and issue each once when it ends.
+
+    ``about`` names the model that they concern, where there are two.
+    """
+    try:
+        with warnings.catch_warnings(
+            record=True, action="always", category=HsinterpWarning
+        ) as caught:
+            yield
+    finally:
+        for message, kind in {str(each.message): each.category for each in caught}.items():
+            if issubclass(kind, HsinterpWarning):
+                message = f"{about}: {message}" if about else message
+                notes.append(message)
+            warnings.warn(message, kind, stacklevel=4)
