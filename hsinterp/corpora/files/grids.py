@@ -119,7 +119,9 @@ def wanted_cells(rows: Iterable[Row], request: Request, *, if_ragged: str = "") 
     """
     rows, ahead = tee(rows)
     # Rows of empty cells, which come only if whole rows are wanted, say nothing of the header.
-    top = list(islice((row for row in ahead if _shows(row, request)), HEADER_SEARCH_ROWS))
+    top = list(
+        islice((x for x in ahead if not request.whole or filled(x.cells)), HEADER_SEARCH_ROWS)
+    )
     del ahead  # Or it would keep every row in memory.
     if not top:
         return
@@ -148,10 +150,6 @@ def wanted_cells(rows: Iterable[Row], request: Request, *, if_ragged: str = "") 
                 continue
         wanted = [cells[at] if at < len(cells) else None for at in positions]
         yield Row(place, [*wanted, Whole(header, cells)] if request.whole else wanted)
-
-
-def _shows(row: Row, request: Request) -> bool:
-    return not request.whole or filled(row.cells) > 0
 
 
 def _explain_header(header: Row, rows_above: int, request: Request) -> None:

@@ -56,17 +56,13 @@ def one_spelling_each(labels: Sequence[str]) -> list[str]:
     return [chosen[label] for label in labels]
 
 
-def check_threshold(threshold: float | None) -> None:
-    """Refuse a threshold such as NaN, which would put every score on one side."""
-    if threshold is not None and not (isinstance(threshold, Real) and math.isfinite(threshold)):
-        raise InputError(f"The threshold must be a finite number, not {threshold!r}.")
-
-
 def cut_scores(labels: Sequence[str], threshold: float | None) -> list[str]:
     """Turn scores into 1 from the threshold up, and 0 below it. Other labels pass through.
 
     Without a threshold, numbers from 0 to 1 are scores unless they could be a rating scale.
     """
+    if threshold is not None and not (isinstance(threshold, Real) and math.isfinite(threshold)):
+        raise InputError(f"The threshold must be a finite number, not {threshold!r}.")
     numbers = {label: _as_number(label) for label in dict.fromkeys(labels)}
     scores = {label: number for label, number in numbers.items() if number is not None}
     if threshold is None:

@@ -12,7 +12,6 @@ from hsinterp.corpora.files.columns import NO_AUTHORS, as_number, listing
 from hsinterp.corpora.files.formats import wanted_rows
 from hsinterp.corpora.files.labels import (
     MISSING,
-    check_threshold,
     cut_scores,
     in_order,
     in_spelling_of,
@@ -93,16 +92,14 @@ def _as_string(cell: Any, where: str) -> str:
     return str(cell).lower() if isinstance(cell, bool) else str(cell)
 
 
-def _as_kept(cell: Any, where: str) -> str | tuple[str, ...] | None:
-    """A cell as text, or None if it is empty. A list, as of a post's targets, stays one."""
-    items = listed_labels(cell)
-    if items == [cell]:
-        return _as_string(cell, where).strip() or None
-    return tuple(filter(None, (_as_string(item, where).strip() for item in _flat(items)))) or None
-
-
-def _flat(items: list[Any]) -> list[Any]:
-    return [each for item in items for each in (item if isinstance(item, list | tuple) else [item])]
+def _as_kept(rows: Sequence[Entry], at: int, file: str) -> str | tuple[str, ...] | None:
+    """A post's cell as text, or None. A list stays one, and voted rows that differ make one."""
+    cells, where = [row.kept[at] for row in rows], f"{rows[0].place} of {file}"
+    items = [item for cell in cells for item in listed_labels(cell)]
+    flat = (each for item in items for each in (item if isinstance(item, list) else [item]))
+    texts = filter(None, (_as_string(each, where).strip() for each in flat))
+    values = tuple(dict.fromkeys(texts) if rows[1:] else texts)
+    return (values if items != cells or values[1:] else "".join(values)) or None
 
 
 def free_name(name: str, taken: Container[str]) -> str:
@@ -207,7 +204,6 @@ def numbered_posts(
     """The table of :func:`read_posts`, indexed by each post's ``row`` in the file."""
     import pandas as pd
 
-    check_threshold(threshold)
     mentioned = [*(relabel or ())] or [*(labels or ())]
     speaks_in_numbers = any(as_number(label) is not None for label in mentioned)
     name_classes = threshold is None and not speaks_in_numbers
@@ -220,24 +216,14 @@ def numbered_posts(
         posts, found = [[entries[at] for at in rows] for rows, _ in chosen], [x for _, x in chosen]
         columns["label"] = pd.Categorical(found, labels or in_order(found))
     entries = [first for first, *_ in posts]
-    if any(entry.author for entry in entries):
-        columns["author"] = [entry.author for entry in entries]
-    if any(entry.id for entry in entries):
-        columns["id"] = [entry.id or "" for entry in entries]
-    if any(entry.split for entry in entries):
-        columns["split"] = [entry.split for entry in entries]
+    for kind, empty in (("author", None), ("id", ""), ("split", None)):
+        if any(cells := [getattr(entry, kind) or empty for entry in entries]):
+            columns[kind] = cells
     for at, name in enumerate(request.keep):
         taken = {"text", "label", *columns, *(["author"] if request.authors else [])}
-        columns[free_name(str(name), taken)] = [_kept_by(rows, at, request) for rows in posts]
+        columns[free_name(str(name), taken)] = [_as_kept(rows, at, request.name) for rows in posts]
     rows = pd.Index([entry.place.number for entry in entries], name="row")
     return pd.DataFrame({"text": [entry.text for entry in entries], **columns}, rows)
-
-
-def _kept_by(rows: Sequence[Entry], at: int, request: Request) -> str | tuple[str, ...] | None:
-    """A kept cell of a post. If the post's rows differ in it, it lists all of their values."""
-    cells = dict.fromkeys(_as_kept(x.kept[at], f"{x.place} of {request.name}") for x in rows)
-    values = list(filter(None, cells))
-    return tuple(dict.fromkeys(_flat(values))) if values[1:] else next(iter(values), None)
 
 
 def checked_entries(request: Request) -> list[Entry]:
