@@ -31,6 +31,8 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     os.environ.pop("HSINTERP_UNMASK", None)
+    # Workers, kernels and commands run side by side, and JAX would give each 75% of a GPU's memory.
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     if config.option.numprocesses:
         # The workers fill the cores, and these libraries' threads spin while they wait for one.
         os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")

@@ -81,6 +81,8 @@ class Kernels(ThreadPoolExecutor):
         Raises :class:`DataError` if a cell lacks its data, and :class:`BuildError` if one fails.
         """
         environment = os.environ | {"HSINTERP_UNMASK": "0" if masked else "1"}
+        # Kernels run side by side, and JAX would give each 75% of a GPU's memory.
+        environment.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
         environment.pop("JPY_SESSION_NAME", None)  # Nobody watches this kernel's progress bars.
         if offline:
             environment |= {"HSINTERP_OFFLINE": "1", "HF_HUB_OFFLINE": "1"}

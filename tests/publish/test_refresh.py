@@ -16,6 +16,7 @@ SOURCE = """\
 import os, sys
 print("Note: kept", "a path on this machine", sep="\\n", file=sys.stderr)
 print("unmasked:", os.environ.get("HSINTERP_UNMASK", "0"), "score:", 0.741)
+print("preallocates:", os.environ.get("XLA_PYTHON_CLIENT_PREALLOCATE"))
 # %% tags=["corpus"]
 print("a quotation".upper())
 """
@@ -27,6 +28,7 @@ def refreshed(tmp_path_factory):
     source.write_text(SOURCE)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HSINTERP_UNMASK", "1")
+        patch.delenv("XLA_PYTHON_CLIENT_PREALLOCATE")
         return refresh(source)
 
 
@@ -47,7 +49,7 @@ def test_a_stored_notebook_is_masked_and_holds_no_quotation(stored):
     first, quoting = nbformat.read(stored, 4).cells
     assert {output.text for output in first.outputs} == {
         "Note: kept\n",
-        "unmasked: 0 score: 0.741\n",
+        "unmasked: 0 score: 0.741\npreallocates: false\n",
     }
     assert quoting.outputs == []
 
