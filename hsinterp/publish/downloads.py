@@ -17,7 +17,7 @@ from hsinterp.publish.templating import render
 from hsinterp.text.masking import mask_slurs
 
 FOLDER = "notebooks"
-# The address goes into a shell command, so it may hold nothing that a shell would act on.
+# The address goes into a cell's code, so it may hold nothing that would end a string.
 _PACKAGE = re.compile(r"https?://[\w.~:/%+-]+\.(?:whl|zip|tar\.gz)", re.ASCII)
 _ON_GITHUB = re.compile(r"https://github\.com/([\w.-]+/[\w.-]+)/tree/([\w./-]+?)/?", re.ASCII)
 _LINK_TO_PAGE = re.compile(r"(?<![\w\]!])\[([^\]]+)\]\((?![a-z]+:|#)[^)\s]+\)")
@@ -26,16 +26,22 @@ _SET_UP = """\
 # Run this first. It installs the book's package on Colab, or wherever that is missing.
 import importlib.metadata
 import importlib.util
-import shlex
+import subprocess
 import sys
 
 if "google.colab" in sys.modules or not importlib.util.find_spec("hsinterp"):
-    %pip install --quiet --no-deps "hsinterp @ ADDRESS"
-    importlib.invalidate_caches()
+
+    def install(*arguments):
+        command = [sys.executable, "-m", "pip", "install", "--quiet", *arguments]
+        pip = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        if pip.returncode:
+            raise RuntimeError(pip.stderr)
+        importlib.invalidate_caches()
+
+    install("--no-deps", "hsinterp @ ADDRESS")
     # What only builds the book is left out, since it would replace Colab's own Jupyter.
     needs = importlib.metadata.requires("hsinterp")
-    needs = shlex.join(each for each in needs if not each.startswith(("jupy", "ipykernel", "nb")))
-    %pip install --quiet --no-warn-conflicts {needs}"""
+    install(*(each for each in needs if not each.startswith(("jupy", "ipykernel", "nb"))))"""
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,13 @@
 """The notebooks that a page offers."""
 
 import importlib.metadata
+import json
 import re
-import shlex
 import sys
-from types import ModuleType, SimpleNamespace
+from types import ModuleType
 
 import nbformat
 import pytest
-from IPython.core.inputtransformer2 import TransformerManager
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 
 from hsinterp import InputError
@@ -32,27 +31,43 @@ def test_a_notebook_travels_with_no_output_slur_or_dead_link():
     assert "quoted" not in nbformat.writes(notebook)
 
 
-def pip_commands():
-    """What the first cell asks of pip, in this process."""
-    commands, names = [], {}
-
-    def run_line_magic(name, line):
-        commands.append([name, *shlex.split(line.format(**names))])
-
-    names["get_ipython"] = lambda: SimpleNamespace(run_line_magic=run_line_magic)
+def run_first_cell():
     [cell] = standalone(new_notebook([]), ARCHIVE).cells
-    exec(TransformerManager().transform_cell(cell.source), names)
-    return commands
+    exec(cell.source, {})
 
 
-def test_the_first_cell_leaves_an_installation_alone():
-    assert pip_commands() == []
+@pytest.fixture
+def pip(tmp_path, monkeypatch):
+    """Stands in for pip. It records its arguments, and fails if there is a file named broken."""
+    (tmp_path / "pip.py").write_text(
+        "import json, os, sys\n"
+        "print(json.dumps(sys.argv[1:]), file=open('calls', 'a'), flush=True)\n"
+        "sys.exit('No matching distribution' if os.path.exists('broken') else 0)\n"
+    )
+    (tmp_path / "calls").touch()
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    return lambda: list(map(json.loads, (tmp_path / "calls").read_text().splitlines()))
 
 
-def test_on_colab_it_installs_the_package_and_what_it_needs_but_no_jupyter(monkeypatch):
+def test_the_first_cell_leaves_an_installation_alone(pip):
+    run_first_cell()
+    assert pip() == []
+
+
+def test_a_failed_installation_stops_the_notebook_with_pips_reason(pip, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "google.colab", ModuleType("colab"))
-    package, needs = pip_commands()
-    assert package == ["pip", "install", "--quiet", "--no-deps", f"hsinterp @ {ARCHIVE}"]
+    (tmp_path / "broken").touch()
+    with pytest.raises(RuntimeError, match="No matching distribution"):
+        run_first_cell()
+    assert len(pip()) == 1
+
+
+def test_on_colab_it_installs_the_package_and_what_it_needs_but_no_jupyter(pip, monkeypatch):
+    monkeypatch.setitem(sys.modules, "google.colab", ModuleType("colab"))
+    run_first_cell()
+    package, needs = pip()
+    assert package == ["install", "--quiet", "--no-deps", f"hsinterp @ {ARCHIVE}"]
     left_out = {*importlib.metadata.requires("hsinterp")} - {*needs}
     assert {re.split("[<>]", each)[0] for each in left_out} == {
         "ipykernel",
