@@ -301,7 +301,7 @@ views.prose(f"""
 # If not categories, then what? These maps are drawn by *t-SNE*, which keeps close neighbours
 # together and gives no meaning to larger distances. Each shows the same 300 posts in two spaces,
 # and each space has its own clusters. Point at a post to find it in both, and to see its most
-# attended word. Offensive words follow, with slurs masked.
+# attended word. Offensive words follow. Slurs are masked, but not first names used as insults.
 
 # %% tags=["hide-input"]
 mapped = load_result("multimodal-cluster-map").fillna({"word": ""})
@@ -386,12 +386,14 @@ views.prose(f"""
 """)
 
 # %% [markdown]
-# The next map holds the texts themselves. They are hateful, and some spell slurs in emoji or in
-# rare forms, which masking does not catch.
+# The next map holds the texts themselves. They are hateful. We leave out the few that name a real
+# person, or hold a slur that masking cannot catch, such as one spelt in emoji.
 
 # %% tags=["corpus"]
+NAME_A_PERSON = [3938, 3939]
+HOLD_A_SLUR = [146, 248, 534, 542, 1485, 1526, 1886, 2602, 2665, 2959, 3306, 3445, 4884, 4940]
 spots = places("hatemoji").query("space == 'text'")
-spots = spots.drop([3938, 3939], errors="ignore")  # These name a real person.
+spots = spots.drop(NAME_A_PERSON + HOLD_A_SLUR, errors="ignore")
 spots = spots.assign(note=hsinterp.load_corpus("hatemoji").text.loc[spots.index])
 post_map(spots, ["5 clusters", "category"], title="Hatemoji: read a cluster before you name it")
 

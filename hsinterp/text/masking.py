@@ -89,9 +89,11 @@ def _slur_spans(folded: str) -> Iterator[tuple[int, int]]:
 
 
 def is_slur(word: str) -> bool:
-    """Whether a word is on the list, in any of the spellings that the list covers."""
+    """Whether a word is listed as a slur, in any of the spellings that the list covers."""
     folded, _ = fold(decode_entities(word))
-    return (0, len(folded)) in _slur_spans(folded)
+    return (0, len(folded)) in _slur_spans(folded) and not any(
+        each.mark == "~" and each.word == folded.lower() for each in slurs.entries()
+    )
 
 
 def _dots(reading: Traced) -> Iterator[Edit]:

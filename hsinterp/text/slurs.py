@@ -71,6 +71,12 @@ def _inflected(word: str, joiner: str) -> str:
     return "|".join(forms)
 
 
+def _starred(entry: Entry) -> str:
+    """A word with an asterisk for any of its vowels."""
+    letters = (f"[{each}{each.upper()}{'*' * (each in 'aeiou')}]" for each in entry.word)
+    return "".join(letters) + (r"(?:\*?[A-Za-z])*" if entry.is_open_after else _PLURAL + _END)
+
+
 def _literal(entry: Entry) -> str:
     """A word in any case, unless it is listed with capitals."""
     is_cased = entry.word != entry.word.lower()
@@ -78,13 +84,13 @@ def _literal(entry: Entry) -> str:
         _letter(each) if each.isalpha() and not is_cased else r"[\s\-]?" if each == " " else each
         for each in entry.word
     )
-    before = "" if entry.is_open_before else "(?<![A-Za-z])" if entry.mark == "=" else _START
-    after = "[a-z]*" if entry.is_open_after else "(?![A-Za-z])" if entry.mark == "=" else _END
+    before = "" if entry.is_open_before else _START if entry.mark == "!" else "(?<![A-Za-z])"
+    after = "[a-z]*" if entry.is_open_after else _END if entry.mark == "!" else "(?![A-Za-z])"
     return before + body.replace("…", r"\.\.\.") + after
 
 
-def _any_literal(entries: list[Entry], mark: str) -> str:
-    chosen = [each for each in entries if each.mark == mark]
+def _any_literal(entries: list[Entry], *marks: str) -> str:
+    chosen = [each for each in entries if each.mark in marks]
     # Most places in a text start none of them, and one look at two letters shows it.
     openings = "|".join(sorted({"".join(map(_letter, each.word[:2].lower())) for each in chosen}))
     return f"(?={openings})(?:{'|'.join(map(_literal, chosen))})"
@@ -101,24 +107,28 @@ def _slur_pattern(entries: list[Entry]) -> str:
     dotted = "|".join(_spelling(each.word, f"{_JOINER}?") for each in stems)
     whole.insert(0, f"(?:{dotted})(?:{_JOINER}?[A-Za-z]){{0,2}}{_PLURAL}")
     spaced = "|".join(_SPACER.join(map(_letter, each.word.replace(" ", ""))) for each in listed)
+    # With three letters it could be a product, such as w*g.
+    starred = "|".join(_starred(each) for each in listed if len(each.word) > 3)
     ways = [
+        rf"(?<![A-Za-z])(?=[A-Za-z]{{1,9}}\*)(?:{starred})",
         f"(?<![A-Za-z])[A-Za-z]*?(?:{inside}){_REST_OF_WORD}",
         f"{_START}(?:{opening}){_REST_OF_WORD}",
         rf"(?<![A-Za-z'])(?=\S{_SPACER}\S{_SPACER}\S)(?:{spaced})"
         rf"(?:{_SPACER}[A-Za-z](?![A-Za-z']))*(?![A-Za-z])",
         # Between digits, a few look-alikes are part of a number or a checksum.
         rf"{_START}(?=[A-Za-z$])(?!(?<=\d)[a-f]+\d)(?:{'|'.join(whole)}){_END}(?!(?<=\d)\d)",
-        _any_literal(entries, "="),
+        _any_literal(entries, "=", "~"),
     ]
     return "|".join(ways)
 
 
 def _entry(line: str) -> Entry:
-    mark = line[0] if line[0] in "=!" else ""
+    mark = line[0] if line[0] in "=~!" else ""
     word = line.removeprefix(mark)
     return Entry(word.strip("*"), word.startswith("*"), word.endswith("*"), mark)
 
 
+@cache
 def entries() -> list[Entry]:
     """The lines of the list."""
     lines = _WORD_LIST.read_text(encoding="utf-8").splitlines()

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from hsinterp import set_masking, tokenize
 from hsinterp.text import slurs
 from hsinterp.text.highlight import CONTINUED, direction, display_pieces, highlight_html
-from hsinterp.text.masking import mask
+from hsinterp.text.masking import is_slur, mask
 from hsinterp.text.tokens import MAX_CHARACTERS
 from hsinterp.views.renderer import masked_spec
 from hsinterp.views.tables import masked_table
@@ -34,6 +34,8 @@ SLURS = {
     "th\u043et": "t•••",
     "t.h.o.t t-w-a-t t_h_o_t": "t•••••• t•••••• t••••••",
     "t. w. a. t. or t..w..a..t": "t• •• •• •. or t•••••••••",
+    "tw*t, Th*ts, sk*nk*est *thot*": "t•••, T••••, s•••••••• *t•••*",
+    "old hags, a Slag": "old h•••, a S•••",
     "ᴛᴡᴀᴛ 🆃🆆🅰🆃": "ᴛ••• 🆃•••",
     "what a t w a t": "what a t • • •",
     "th\u200bot th\u200dot th\xadot": "t••• t••• t•••",
@@ -62,6 +64,7 @@ HARMLESS = [
     "stolen last nig… A-mong them, spiced Yiddish stew from Niger",
     "Homo sapiens in SoHo, an 8-bit-channel, 5pics, a key fob, and/or _really_",
     "+0.039 (0.005 to 0.073) on 2026-12-25, 0.1234567890, 1,234,567,890, 1766679493, 2000000000",
+    "haggis in Den Haag, slagging off Puss in Boots; w*g, f*g, th*se, sp*ce and *so* on",
     "data-3f01d7 1234567890123456789 model.json data/results/audit.csv",
 ]
 
@@ -86,6 +89,12 @@ def test_every_display_masks_alike(text, expected):
 def test_what_only_resembles_a_slur_or_an_account_is_left(text):
     assert mask(text) == text
     assert in_a_heatmap(text, version=1) == text.replace(" ", "")
+
+
+def test_an_ordinary_word_used_as_an_insult_is_masked_but_not_counted_as_a_slur():
+    words = ["Hag", "tw*t", "hat", "twat"]
+    assert [mask(word) for word in words] == ["H••", "t•••", "hat", "t•••"]
+    assert [is_slur(word) for word in words] == [False, True, False, True]
 
 
 def test_entities_and_escapes_hide_nothing():
@@ -113,7 +122,7 @@ def test_any_text_can_be_drawn_and_a_slur_between_spaces_never_shows(parts):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("unit", ["s", "s5", "sS", "$", "a.", "a-", "t ", "0", "a_", "\u200b"])
+@pytest.mark.parametrize("unit", ["s", "s5", "sS", "$", "a.", "a-", "t ", "0", "a_", "\u200b", "*"])
 def test_a_slur_after_the_longest_run_of_one_thing_is_found(unit):
     assert mask("negre" + unit * (MAX_CHARACTERS // len(unit)) + "x twat").endswith(" t•••")
 
