@@ -1,7 +1,6 @@
 """The commands that rank the rows of a training set."""
 
 import json
-from textwrap import shorten
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -31,18 +30,24 @@ Top = Annotated[int, typer.Option(metavar="N", min=1, help="Rows to show. --json
 Site = Annotated[str, typer.Option(metavar="NAME", help="Which of the model's sites to read.")]
 
 
+def _on_one_line(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= _TEXT_WIDTH else f"{line[:_TEXT_WIDTH]}…"
+
+
 def _show_rows(table: "pd.DataFrame", top: int, as_json: bool) -> None:
-    from hsinterp.text.masking import mask
+    from hsinterp.text.masking import mask, mask_id
 
     rows = table.rename_axis("row").reset_index()
     for row in (rows if as_json else rows.head(top)).to_dict("records"):
         if as_json:
             show(json.dumps(row))
             continue
-        place = f"Row {row['row']}" + (f", id {shown_label(row['id'])}" if row.get("id") else "")
+        name = _on_one_line(mask_id(row.get("id", "")))
+        place = f"Row {row['row']}" + (f", id {name}" if name else "")
         labels = dict.fromkeys(row[each] for each in ("label", "suggested") if each in row)
         show(f"{row['score']:.3f}  {place}: {' → '.join(map(shown_label, labels))}")
-        show(f"       {shorten(mask(row['text']), _TEXT_WIDTH, placeholder=' …')}")
+        show(f"       {_on_one_line(mask(row['text']))}")
 
 
 def influence(
@@ -97,7 +102,10 @@ def suspects(
             "--model", metavar="MODEL", help="Judge by this model's vectors, and not by TF-IDF."
         ),
     ] = None,
-    site: Site = "units",
+    site: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Which site of --model to read. The default is units."),
+    ] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Decides the folds.")] = 0,
     top: Top = 20,
     as_json: AsJson = False,

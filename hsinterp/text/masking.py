@@ -149,3 +149,12 @@ def mask(text: str) -> str:
     '@user you utter t•••'
     """
     return _edited(text, edits(text))
+
+
+def mask_id(name: object) -> str:
+    """A post's id, masked unless it is a number, which would be taken for a telephone's.
+
+    >>> mask_id("4155550123"), mask_id("@ann")
+    ('4155550123', '@user')
+    """
+    return str(name) if re.fullmatch(r"[\d_-]+", str(name)) else mask(str(name))

@@ -74,6 +74,24 @@ def test_a_post_is_not_judged_by_its_own_copies(words):
     assert (found["label"] == found["suggested"]).mean() < 0.7
 
 
+@pytest.mark.parametrize("has_model", [False, True])
+def test_the_order_of_the_rows_makes_no_difference(linear_model, posts, has_model):
+    # With a text under two labels, and two mistyped labels that tie.
+    posts.loc[140], posts.loc[141] = (posts["text"][100], "xx"), (posts["text"][120], "yy")
+    model = linear_model(VECTORS, HEAD) if has_model else None
+    expected = suspects(posts, model).table
+    shuffled = posts.sample(frac=1, random_state=1)
+    for each in (shuffled, posts[::-1]):
+        pd.testing.assert_frame_equal(suspects(each, model).table, expected, check_exact=True)
+    assert not suspects(posts, model, seed=1).table["score"].equals(expected["score"])
+
+
+def test_posts_of_emoji_alone_are_told_apart_and_judged():
+    texts = [mood + chr(0x1F400 + at) for mood in "😀😡" for at in range(20)]
+    found = suspects(pd.DataFrame({"text": texts, "label": ["y", *"x" * 19, *"y" * 20]})).table
+    assert (found.index[0], found["suggested"][0]) == (0, "x")
+
+
 def test_with_a_model_a_wrong_label_and_a_mistyped_one_lead(linear_model, words):
     vectors = np.outer(np.where(np.arange(40) < 20, 1, -1), np.ones(60)) + VECTORS[:, :1] / 10
     posts = pd.DataFrame({"text": words, "label": ["y", "xx", *"x" * 18, *"y" * 20]})
@@ -92,6 +110,8 @@ def test_with_a_model_a_wrong_label_and_a_mistyped_one_lead(linear_model, words)
         (lambda m, p: influence(m, "wab", p, penalty=0), "above 0"),
         (lambda m, p: suspects(p.head(5)), "needs 20 different texts"),
         (lambda m, p: suspects(p.assign(label="x")), "have 40 and 1"),
+        (lambda m, p: suspects(p, seed=2**32), "seed must be from 0 to 4294967295"),
+        (lambda m, p: suspects(p, site="units"), "--site needs --model"),
         (lambda m, p: suspects(p[["text"]]), "needs a 'label' column"),
     ],
 )
@@ -147,9 +167,29 @@ def test_the_terminal_gets_the_id_and_safe_text(tmp_path, name, options, shown):
     assert "\x1b" not in out
 
 
+@pytest.mark.parametrize(
+    ("typed", "shown"),
+    [
+        ("4155550123", "4155550123"),
+        ("a\n0.999  Row 7\u2028b", "a 0.999 Row 7 b"),
+        ("jane@example.com", "<email>"),
+    ],
+)
+def test_a_suspect_takes_two_lines_whatever_its_id_and_text(tmp_path, typed, shown):
+    texts = ["今天天气很好" * 40 + chr(0x4E00 + at) for at in range(24)]
+    table = pd.DataFrame({"id": [typed, *range(23)], "text": texts, "label": ["b", *"a" * 23]})
+    table.to_csv(tmp_path / "a.csv", index=False)
+    heading, text = run("suspects", tmp_path / "a.csv", "--top", 1).stdout.splitlines()
+    assert heading == f"1.000  Row 2, id {shown}: b → a"
+    assert text.strip() == texts[0][:200] + "…"
+
+
 @pytest.mark.slow
 def test_the_influence_command_ranks_a_files_rows(tmp_path):
-    path, target = labelled_file(tmp_path / "a.csv"), ["--target", "Offensive"]
+    path, target = (
+        labelled_file(tmp_path / "a.csv"),
+        ["--target", "Offensive", "--model", "cnn-gru"],
+    )
     lines = run(
         "influence", "stupid idiot c", "--data", path, "--json", *target
     ).stdout.splitlines()
