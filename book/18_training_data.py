@@ -336,16 +336,19 @@ views.prose(f"""
 """)
 
 # %% [markdown]
-# ### `minilm` learnt the shortcut in another form
+# ### `minilm` ignores handles, but not "@user" inside a word
 #
 # Its tokeniser drops handles, so replies cannot trouble it. But "@user" inside a word is no handle,
 # and stays. We put it into the longest word of each harmless sentence, as DynaHate's script would
-# have. The control breaks the word in the same way, with another ending.
+# have. As controls, we break the word in the same way with other nouns. Half of them name people,
+# as "user" does.
 
 # %% tags=["nbval-ignore-output"]
 minilm = hsinterp.load("minilm")
-everyday = hsinterp.load_corpus("everyday", "test")["text"].sample(400, random_state=0)
-control = "table"  # Try your own.
+everyday = hsinterp.load_corpus("everyday", "test")["text"].sample(200, random_state=0)
+people = "person owner member reader player driver customer friend guest worker"
+things = "table water name window garden paper music email system account"
+nouns = {"the marker": ["user"], "people": people.split(), "things": things.split()}
 
 
 def broken(sentence, ending):
@@ -353,31 +356,54 @@ def broken(sentence, ending):
     return sentence.replace(longest, longest[:2] + ending, 1)
 
 
-edited = pd.concat(
-    {
-        "as written": everyday,
-        "as a reply": "@user @user " + everyday,
-        f"control: “{control}”": everyday.map(lambda each: broken(each, f"@{control}")),
-        "broken by “user”": everyday.map(lambda each: broken(each, "@user")),
-    }
-)
-alarmed = rates_by_group(np.equal(minilm.predict(edited), "hate"), edited.index.get_level_values(0))
-plain, reply, table, user = alarmed.set_index("group")["value"][edited.index.unique(0)]
-with our_example(control == "table"):
-    assert plain == reply < 0.02 < 0.1 < table < user / 2
+def is_flagged(sentences):
+    return np.equal(minilm.predict(sentences), "hate")
+
+
+kind_of = {f"@{noun}": kind for kind, each in nouns.items() for noun in each}
+edited = pd.concat({ending: everyday.apply(broken, ending=ending) for ending in kind_of})
+alarmed = rates_by_group(is_flagged(edited), edited.index.get_level_values(0))
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+alarmed = alarmed.assign(noun=alarmed["group"].str[1:], kind=alarmed["group"].map(kind_of))
+alarmed = alarmed.sort_values("value", ascending=False)
 views.interval_chart(
     alarmed,
-    "group",
-    title="Any broken word worries minilm" + (", and “user” most" if user > table else ""),
-    axis="Share of harmless sentences flagged",
+    "noun",
+    group="kind",
+    title="The noun after the “@” decides how many are flagged",
+    axis="False positive rate, with 95% interval",
     number_format=".0%",
     domain=[0, 1],
+).properties(width=280, height=340)
+
+# %% tags=["nbval-ignore-output"]
+user, of_people, of_things = (alarmed[alarmed["kind"] == kind]["value"] for kind in nouns)
+plain, reply, without_at = (
+    is_flagged(each).mean()
+    for each in (everyday, "@user @user " + everyday, everyday.apply(broken, ending="user"))
 )
+assert plain == reply < 0.02
+assert alarmed["noun"].iloc[0] == "user"
+assert alarmed["low"].iloc[0] > alarmed["high"].iloc[1:].max()
+assert of_people.mean() > 1.5 * of_things.mean()
+assert 0.4 < of_people.mean() / user.item() < 0.6
+assert without_at < user.item() / 4
+views.prose(f"""
+    With "@user" inside a word, {user.item():.0%} of the sentences are flagged, against
+    {plain:.0%} as written or as replies. The "@" matters: with "user" alone it is
+    {without_at:.0%}.
+
+    No control does as much, but the size of the lead depends on which one we pick. Nouns for
+    people give {of_people.min():.0%} to {of_people.max():.0%}, and nouns for things
+    {of_things.min():.0%} to {of_things.max():.0%}. Much of the effect is thus shared by other nouns
+    for people, and is not the marker's own.
+
+    That fits a shortcut learnt from DynaHate, but does not show it. We have not retrained `minilm`
+    without those texts, as we did the CNN-GRU.
+""")
 
 # %% [markdown]
-# Cleaning the input hid the shortcut from our first test, and did not stop the model from learning
-# it.
-#
 # ## A judge that has not seen a post can doubt its label
 #
 # Raw influence stumbled on wrong labels. To look for them on purpose, ask a model how likely each
@@ -694,6 +720,8 @@ falls.rename_axis(index="removed", columns="fall in log-odds").map("{:.2f}".form
 #   normalised score is better at finding them.
 # - Removing the blamed posts moved the false alarms of a short run of `minilm` far more than
 #   removing random ones, and about as far as removing their nearest neighbours.
+# - "@user" inside a word makes `minilm` flag harmless sentences, and other nouns for people do so
+#   about half as often. One control word can make such a gap look large or small, so use many.
 # - A judge trained on other posts finds wrong labels better than their rarity alone does. It shares
 #   the corpus's bias, so send its suspects to people, and count whose posts they are.
 #

@@ -18,6 +18,7 @@ pytestmark = [
 ]
 
 AWKWARD = [
+    "tw*t, sk*nk*est old Hags; w*g",
     *["", " ", "hello", "🙂", "@a", "my launch pad <pad> <unk>", "bad &amp; bad, don't"],
     *["</script> <b>x</b> a<!-- $5 $6 {{ x }}", "constructor __proto__ &valueOf;"],
     *["SOOOO gooood!!! ?!", "aaaa AAAA ßßßß İSTANBUL ΟΔΟΣ ǅ 𝐀𝐀𝐀𝐀 𝐀", "don’t “quote” ‘me’"],
