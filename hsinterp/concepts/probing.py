@@ -14,8 +14,8 @@ from sklearn.preprocessing import StandardScaler
 
 from hsinterp.classifier import Classifier
 from hsinterp.concepts.examples import FEWEST_GROUPS, Examples, checked_examples
+from hsinterp.errors import check_seed
 from hsinterp.evaluate.intervals import Estimate, bootstrap
-from hsinterp.evaluate.seeds import seeded
 from hsinterp.internals.vectors import chosen_sites, text_vectors
 from hsinterp.text.tokens import Texts
 from hsinterp.views.charts import Charted, interval_chart, reference_line
@@ -85,7 +85,8 @@ def probe(
         sites: Some of :func:`sites`. By default all, but for the logits, attention, and the
             inside of a transformer's layers.
         groups: Each text's group, such as its key word or template. Groups are held out and
-            resampled whole, so that a probe gains nothing by memorising them.
+            resampled whole, so that a probe gains nothing by memorising them. Held-out key words
+            leave the bag of words at chance, though their spelling may still give them away.
         seed: For the folds and the intervals.
 
     Returns:
@@ -99,7 +100,7 @@ def probe(
     """
     sites = chosen_sites(model, sites, "A probe")
     examples = checked_examples(model, texts, concept, groups)
-    seeded(seed)  # Refuses a bad seed before the work.
+    check_seed(seed)
     # The empty string is in every bag, so that texts without words still have a feature.
     bags = CountVectorizer(analyzer=lambda post: ["", *post.tokens]).fit_transform(examples.posts)
     features = {BAG_OF_WORDS: bags} | text_vectors(model, examples.posts, sites)

@@ -13,8 +13,7 @@ from jaxtyping import Array, ArrayLike, Float
 
 from hsinterp.classifier import Classifier
 from hsinterp.concepts.examples import Examples, checked_examples
-from hsinterp.errors import InputError
-from hsinterp.evaluate.seeds import seeded
+from hsinterp.errors import InputError, check_seed
 from hsinterp.internals.odds import log_odds
 from hsinterp.internals.vectors import by_position, chosen_sites, text_vectors
 from hsinterp.models.sites import run
@@ -79,7 +78,7 @@ def _directions(
     cells = pd.DataFrame(vectors).groupby([examples.groups, examples.codes])
     sums, counts = cells.sum().to_numpy(float), cells.size()
     has_it, sizes = counts.index.get_level_values(1).to_numpy(bool), counts.to_numpy()
-    generator, groups = seeded(seed), examples.groups.max() + 1
+    generator, groups = np.random.default_rng(seed), examples.groups.max() + 1
 
     def at_random() -> np.ndarray:
         if len(has_it) == groups:
@@ -148,6 +147,7 @@ def tcav(
     True
     """
     sites = chosen_sites(model, sites, "TCAV")
+    check_seed(seed)
     defining = _checked(checked_examples(model, examples, concept, groups))
     column, posts = model.label_index(target), model.as_posts(texts)
     if not posts:

@@ -17,6 +17,7 @@ from hsinterp.text.tokens import Post
 
 By = Literal["word", "head", "unit", "site"]
 NOWHERE = -1
+BECOMES = " → "  # In the name of a word that differs between a text and its source.
 _WIDTH = 20  # Any will do at which no other axis is likely to be as long.
 
 
@@ -65,7 +66,7 @@ def _words(model: Classifier, text: Post, source: Post, width: int) -> Places:
     names, numbers = [], np.full(width, NOWHERE)
     for place, (start, end) in enumerate(pairwise([*starts, len(ours)])):
         both = (" ".join(filter(None, words[start:end])) for words in (ours, theirs))
-        names.append(" → ".join(dict.fromkeys(both)))
+        names.append(BECOMES.join(dict.fromkeys(both)))
         numbers[start:end] = place
     return Places(names, numbers)
 

@@ -13,7 +13,7 @@ from hsinterp.errors import InputError
 from hsinterp.internals.reading import site_shapes
 from hsinterp.models.packed import Packed
 from hsinterp.patching.effects import estimated_effects, exact_effects
-from hsinterp.patching.places import By, places_in, sites_to_patch
+from hsinterp.patching.places import BECOMES, By, places_in, sites_to_patch
 from hsinterp.patching.resuming import resumed_effects
 from hsinterp.runtime.streams import progress
 from hsinterp.text.batches import HEAVY, padded_width
@@ -39,12 +39,26 @@ class Patches(Charted):
     gaps: np.ndarray
     by: str
 
+    def _require_one_pattern(self) -> None:
+        words = self.table.drop_duplicates(["pair", "place"]).groupby("pair")["name"]
+        patterns = {pair: [BECOMES in name for name in names] for pair, names in words}
+        first, *others = patterns
+        for pair in others:
+            if patterns[pair] != patterns[first]:
+                raise InputError(
+                    f"Pairs {first} and {pair} differ in their number of words, or in which of "
+                    "them change, so their words cannot share columns. Patch each pattern by "
+                    "itself, or read each pair's effects in the result's table."
+                )
+
     def shares(self) -> pd.DataFrame:
         """The share of the gap that each patch closes, by site (a row) and place (a column).
 
         Pairs count in proportion to their gaps, so one with almost none cannot swamp the rest.
-        Words are matched by their number, so use pairs of one pattern.
+        By word, the pairs must line up: as many words in each, changed at the same places.
         """
+        if self.by == "word":
+            self._require_one_pattern()
         if not self.gaps.any():
             raise InputError(
                 "Each text gets the same answer as its source, so there is no gap to close. They "
@@ -56,11 +70,12 @@ class Patches(Charted):
         return (sums["towards"] / sums["gap"]).unstack().loc[self.table["site"].unique()]
 
     def chart(self, title: str = "What one patch does") -> Any:
-        """A map of ``shares()`` at the 24 strongest places, with the first pair's words."""
+        """A map of ``shares()`` at the 24 strongest places. "…" marks a word that varies."""
         shares = self.shares()
         drawn = shares[sorted(shares.abs().max().fillna(0).nlargest(_MOST_DRAWN).index)]
         cells = drawn.stack().dropna().reset_index(name="share")
-        names = self.table.drop_duplicates("place").set_index("place")["name"]
+        spellings = self.table.groupby("place")["name"]
+        names = spellings.first().where(spellings.nunique() == 1, spellings.first() + ", …")
         # A word may occur twice, and spaces of no width keep its columns apart.
         names = names + names.groupby(names).cumcount().map(lambda before: "\u200b" * before)
         reach = float(drawn.abs().max().fillna(0).max()) or 1.0

@@ -209,6 +209,8 @@ def test_a_concept_that_cannot_be_used_says_what_to_do(
         (lambda m, w: tcav(m, w, HAS_IT, w, target="x", groups=np.arange(40) // 3), "a twin"),
         (lambda m, w: tcav(m, w, HAS_IT, [], target="x"), "at least one text"),
         (lambda m, w: tcav(m, w, HAS_IT, w, target="q"), "no label 'q'"),
+        (lambda m, w: probe(m, w, HAS_IT, seed=2**32), "seed must be from 0 to 4294967295"),
+        (lambda m, w: tcav(m, w, HAS_IT, w, target="x", seed=2**32), "seed must be from 0 to"),
         (lambda m, w: erase(m, w, HAS_IT, ["units"]), "Name one site"),
         (lambda m, w: erase(m, w, HAS_IT, "units", shrinkage=2), "from 0 to 1"),
     ],

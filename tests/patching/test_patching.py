@@ -43,12 +43,30 @@ def test_in_a_linear_network_a_patch_is_worth_its_term(linear_model, words, meth
 
 def test_pairs_count_in_proportion_to_their_gaps_whatever_their_sign(linear_model, words):
     vectors = np.zeros((40, 3))
-    vectors[1:3, 0] = 3, -1
-    a, big, small = words[:3]
-    found = patch(
-        linear_model(vectors, HEAD), [f"{a} {a}"] * 2, [f"{big} {a}", f"{a} {small}"], target="x"
-    )
-    assert found.shares().loc["embeddings"].tolist() == pytest.approx([0.75, 0.25])
+    vectors[1:4, 0] = 3, -2, 1
+    a, big, down, up = words[:4]
+    sources = [f"{big} {up}", f"{down} {up}"]  # The gaps are 3 + 1 and -2 + 1.
+    found = patch(linear_model(vectors, HEAD), [f"{a} {a}"] * 2, sources, target="x")
+    assert found.shares().loc["embeddings"].tolist() == pytest.approx([(3 + 2) / 5, (1 - 1) / 5])
+
+
+@pytest.mark.parametrize(
+    ("text", "source"), [("wab wac wad", "wab wae wad"), ("wab wac", "wae wac")]
+)
+def test_words_that_do_not_line_up_share_no_columns(linear_model, text, source):
+    given = linear_model(VECTORS, HEAD), ["wab wac", text], ["wab wae", source]
+    found = patch(*given, target="x")
+    for summary in (found.shares, found.chart):
+        with pytest.raises(InputError, match=r"Pairs 0 and 1 differ.*each pattern by itself"):
+            summary()
+    assert found.table.groupby("pair")["effect"].sum().tolist() == pytest.approx(found.gaps)
+    assert patch(*given, target="x", by="unit").shares().sum(axis=None) == pytest.approx(1)
+
+
+def test_a_column_says_when_its_word_varies_by_pair(linear_model):
+    texts, sources = ["wab wac wad", "waf wac wad"], ["wab wac wae", "waf wac wae"]
+    chart = patch(linear_model(VECTORS, HEAD), texts, sources, target="x").chart()
+    assert chart.data["name"].tolist() == ["wab, …", "wac", "wad → wae"]
 
 
 @pytest.mark.slow
