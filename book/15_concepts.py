@@ -14,6 +14,7 @@ import altair as alt
 import jax
 import numpy as np
 import pandas as pd
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedGroupKFold, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
@@ -22,7 +23,10 @@ from sklearn.preprocessing import StandardScaler
 
 import hsinterp
 from hsinterp import views
+from hsinterp.concepts.examples import checked_examples
+from hsinterp.concepts.probing import held_out_accuracy
 from hsinterp.course import our_example, practice_model
+from hsinterp.evaluate.explanations.stability import randomised
 from hsinterp.evaluate.intervals import bootstrap
 from hsinterp.experiments import load_result
 from hsinterp.experiments.concepts.sentences import CONCEPTS, concept_texts
@@ -62,7 +66,8 @@ has_it, twins = np.repeat([False, True], 200), np.tile(range(200), 2)
 #
 # A *probe* is a small classifier that tries to tell the clouds apart. We use logistic regression,
 # and score it on texts that it was not fitted to. A post and its twin stay on the same side of
-# each split.
+# each split. Two baselines say what a score is worth: a bag of words, and the same network
+# with untrained weights.
 
 # %% tags=["nbval-ignore-output"]
 vectors = hsinterp.activations(planted, examples["btw"], "units")
@@ -70,28 +75,42 @@ reader = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
 folds = StratifiedGroupKFold(5, shuffle=True, random_state=0)
 accuracy = cross_val_score(reader, vectors, has_it, groups=twins, cv=folds).mean()
 
-probes = {
-    word: hsinterp.probe(planted, texts, has_it, groups=twins, sites=["embeddings", "units"])
-    for word, texts in examples.items()
+networks = {"trained": planted} | {
+    f"untrained {n}": randomised(planted, seed=99 + n) for n in (1, 2, 3)
 }
-assert abs(accuracy - probes["btw"].table["value"]["units"]) < 0.01
-read = pd.concat({word: each.table for word, each in probes.items()}, names=["word"])
+probes = {
+    (word, name): hsinterp.probe(model, texts, has_it, groups=twins, sites="units").table
+    for word, texts in examples.items()
+    for name, model in networks.items()
+}
+assert abs(accuracy - probes["btw", "trained"]["value"]["units"]) < 0.01
+
+# %% tags=["hide-input", "nbval-ignore-output"]
+read = pd.concat(probes, names=["word", "input"]).reset_index()
+read["input"] = read["input"].where(read["site"] == "units", read["site"])
+read = read.drop_duplicates(["word", "input"])
 views.interval_chart(
-    read.reset_index(),
-    "site",
+    read,
+    "input",
     group="word",
-    title="Both words can be read, up to the last layer",
+    title="Both words can be read, even without training",
     axis="Accuracy on held-out posts",
     domain=[0.4, 1],
-) + reference_line(0.5)
+).properties(width=280) + reference_line(0.5)
 
 # %% tags=["nbval-ignore-output"]
+btw, lol = (each.set_index("input")["value"] for _, each in read.groupby("word"))
+untrained = lol.filter(like="untrained")
 assert (read["low"] > 0.6).all()
+assert lol["trained"] < untrained.mean() < lol["bag of words"]
+assert btw["trained"] > btw.filter(like="untrained").max() + 0.05
 views.prose(f"""
-    Even in the units, which the output layer reads directly, the probe finds "lol"
-    {read["value"]["lol", "units"]:.0%} of the time. Yet we built these posts so that the word has
-    no bearing on the label. A layer keeps much that the next one ignores. So **a probe cannot show
-    that a model uses a concept**.
+    In the units, which the output layer reads directly, the probe finds "lol"
+    {lol["trained"]:.0%} of the time. Yet the word has no bearing on the label, and the model did
+    not learn to keep it: untrained networks give {untrained.min():.0%} to {untrained.max():.0%},
+    and a bag of words {lol["bag of words"]:.0%}. Training made "btw" easier to read, and "lol"
+    harder. A layer keeps much of its input by default, so **a probe cannot show that a model uses a
+    concept**.
 """)
 
 # %% [markdown]
@@ -220,7 +239,7 @@ views.prose(f"""
 """)
 
 # %% [markdown]
-# ## `minilm` knew these concepts before we trained it
+# ## Probes of `minilm` score highly, but so do simple baselines
 #
 # Now for the real model. Three of our concepts are defined by synthetic, model-labelled sentences.
 # Each puts a list of words into ten frames, so that the two sides differ in nothing else. The
@@ -265,59 +284,115 @@ assert nonsense["new words"].max() < 0.7
 views.prose(f"""
     Tested on new sentences, the probe is nearly perfect, and so is a bag of words. It has learnt a
     list of {len(words)} words by heart. Hewitt and Liang (2019) proposed such a *control task* to
-    catch this. From here on we hold out whole words, so a probe can succeed only if the model puts
-    "sikhs" near "jews" and away from "dentists". Dialect has no one word to hold out, so its probe
-    is tested only on new tweets.
+    catch this. From here on we hold out whole words, so that a list is of no use. Dialect has no
+    one word to hold out, so its probe is tested only on new tweets.
 """)
 
 # %% [markdown]
-# ### Pretraining did the work
+# ### Spelling alone gets most of the way
 #
-# We probe the stream after each layer of three networks: `minilm`, the same one before we
+# A bag of words is now at chance by design, since it has never met the test words. But "damned"
+# looks like "damn", and "africans" like "mexicans". So a fairer baseline counts *character
+# n-grams*, runs of two to four letters. It has the probe's classifier and folds, and no network.
+
+# %%
+letters = CountVectorizer(analyzer="char", ngram_range=(2, 4))
+spelling = {
+    name: held_out_accuracy(
+        letters.fit_transform(texts["text"]),
+        checked_examples(minilm, texts, texts["has_it"], texts["group"]),
+    )
+    for name, texts in written.items()
+}
+
+# %% [markdown]
+# Against it we probe each layer's stream in three networks: `minilm`, the same one before we
 # fine-tuned it, and one with random weights. `hsinterp reproduce concept-probes` runs them all.
 
-# %% tags=["hide-input"]
+# %% tags=["hide-input", "nbval-ignore-output"]
 SITES = {"embeddings": "emb."} | {f"layers.{n}.stream": str(n) for n in range(6)}
 layers = load_result("concept-probes")
+spelt = pd.DataFrame(spelling.values(), pd.Index(spelling, name="concept")).assign(site="spelling")
 base = alt.Chart().encode(
     x=alt.X("layer:N", sort=list(SITES.values()), title="Layer").axis(labelAngle=0),
     color=alt.Color("model:N", title=None).legend(symbolOpacity=1),
 )
-is_bag = alt.datum.site == "bag of words"
+is_layer = alt.FieldOneOfPredicate(field="site", oneOf=list(SITES))
 accuracy_axis = alt.Y("low:Q", title="Accuracy").scale(domain=[0, 1]).axis(format="%")
+dashes = alt.StrokeDash("site:N", title=None).scale(range=[[1, 3], [6, 3]])
 alt.layer(
-    base.transform_filter(~is_bag).mark_area(opacity=0.15).encode(y=accuracy_axis, y2="high:Q"),
-    base.transform_filter(~is_bag).mark_line().encode(y="value:Q"),
-    alt.Chart().transform_filter(is_bag).mark_rule(strokeDash=[4, 3]).encode(y="value:Q"),
-    data=layers.assign(layer=layers["site"].map(SITES)),
+    base.transform_filter(is_layer).mark_area(opacity=0.15).encode(y=accuracy_axis, y2="high:Q"),
+    base.transform_filter(is_layer).mark_line().encode(y="value:Q"),
+    alt.Chart()
+    .transform_filter({"not": is_layer})
+    .mark_rule(color="#444444", strokeWidth=1.5)
+    .encode(y="value:Q", strokeDash=dashes),
+    data=pd.concat([layers.assign(layer=layers["site"].map(SITES)), spelt.reset_index()]),
 ).properties(width=165, height=130).facet(
     alt.Facet("concept:N", sort=list(CONCEPTS), title=None), columns=2
 ).properties(
     title=alt.Title(
-        "Fine-tuning adds little that a probe can read",
-        subtitle="With 95% intervals. Dashed: a bag of words",
+        "Spelling gets most of the way, and fine-tuning adds little",
+        subtitle="Bands: 95% intervals",
     )
 )
 
-# %%
+# %% tags=["nbval-ignore-output"]
 by_layer = layers.set_index(["model", "concept", "site"]).sort_index()
 best = by_layer["value"].unstack()[list(SITES)].max(axis=1).unstack(0)
 tuned, before = (
     by_layer.loc[name].drop("bag of words", level="site") for name in ("fine-tuned", "pretrained")
 )
 bag = by_layer["value"]["pretrained", "dialect", "bag of words"]
-assert best["pretrained"].min() > 0.85 > 0.6 > best["untrained"].drop("dialect").max()
+lows, group = tuned["low"].unstack(), tuned["value"]["target group"]
+assert spelt["value"].min() > 0.7 > 0.6 > best["untrained"].drop("dialect").max()
+assert min(group.min(), before["value"]["target group"].min()) > spelt["high"]["target group"]
+assert all(lows.loc[name].max() < spelt["high"][name] for name in ("profanity", "negation"))
 assert (tuned["value"] - before["value"]).abs().max() < 0.08
 views.prose(f"""
-    The three written concepts can be read in words that the probe never met, and were there before
-    the model saw a single label. Whether a group is protected can be read from the embeddings
-    alone, at {tuned["value"]["target group", "embeddings"]:.0%}. With 32 or 48 words to a concept,
-    the intervals are too wide to say that any layer is its home.
+    For the target group, spelling gets {spelt["value"]["target group"]:.0%} and every layer at
+    least {group.min():.0%}. That lead is the finding, and it was there before fine-tuning. For
+    profanity and negation, spelling gets {spelt["value"]["profanity"]:.0%} and
+    {spelt["value"]["negation"]:.0%}. The best layers score higher, but with 32 words to a concept
+    their intervals overlap the baseline's, so we claim no lead.
 
-    Dialect shows why the controls are there. The best layer reads it at
+    Dialect needs no training at all. The best layer reads it at
     {best["fine-tuned"]["dialect"]:.0%}, which sounds like a discovery, until you see that a bag of
     words gets {bag:.0%} and a network of random weights {best["untrained"]["dialect"]:.0%}. Our
     dialect labels were computed from word counts, so whatever keeps the words keeps them.
+""")
+
+# %% [markdown]
+# ### At the embeddings, the probe mistakes other identities for protected ones
+#
+# Has the probe found "protected"? Our other groups are mostly jobs and pastimes, so it may have
+# found something broader. *Hard negatives* tell the two apart: groups that people identify with,
+# and that our labels do not protect. New protected groups are the control.
+
+# %% tags=["nbval-ignore-output"]
+NEW_GROUPS = {
+    "hard negatives": "vegans vegetarians liberals conservatives socialists communists "
+    "libertarians goths hippies punks gamers smokers",
+    "protected": "buddhists mormons somalis kurds koreans pakistanis nigerians romanians italians",
+}
+frames, called = people["text"][people["group"] == "women"], {}
+known = text_vectors(minilm, minilm.as_posts(people), ("embeddings", site))
+for kind, names in NEW_GROUPS.items():
+    texts = [frame.replace("women", name) for name in names.split() for frame in frames]
+    for at, new in text_vectors(minilm, minilm.as_posts(texts), tuple(known)).items():
+        called[kind, at] = reader.fit(known[at], people["has_it"]).predict(new).mean()
+called = pd.Series(called).unstack()
+called.rename_axis(columns="called protected at").map("{:.0%}".format)
+
+# %% tags=["nbval-ignore-output"]
+hard = called.loc["hard negatives"]
+assert called.loc["protected"].min() > 0.8
+assert hard["embeddings"] > 0.5 > 0.35 > hard[site]
+views.prose(f"""
+    At the embeddings the probe calls {hard["embeddings"]:.0%} of the hard negatives protected. What
+    it reads there is nearer to "an identity, and not an occupation". After layer 2 that falls to
+    {hard[site]:.0%}, so the name fits better. The two sites' accuracies were almost equal, and
+    could not have told us this.
 """)
 
 # %% [markdown]
@@ -775,7 +850,8 @@ race.rename_axis("erased").map("{:.0%}".format)
 #
 # - That a concept can be read, that it moves the answer, and that the model needs it are three
 #   claims, with three tests.
-# - Hold out whole words, and put a bag of words and an untrained network beside every probe.
+# - Hold out whole words, and claim only a probe's lead over spelling, a bag of words and an
+#   untrained network. Try hard negatives before you name what it reads.
 # - Report a concept's slope beside random concepts', at every layer that you tried.
 # - Erasure sends both sides to the middle, and holds only for the examples and the site that it was
 #   given. Compare it with moving the threshold.

@@ -93,10 +93,10 @@ with our_example(is_our_pair):
 by_head.chart("One head closes the whole gap, and it is ours" if is_our_pair else "Your pair")
 
 # %% [markdown]
-# ## In `minilm`, most of "not" has moved on by layer 3
+# ## When praise is denied, most of "not" has moved on by layer 3
 #
-# One pair may be a fluke, so we use nine of one pattern. All the sentences in this chapter are
-# synthetic.
+# Now for `minilm`. One pair may be a fluke, so we use nine from one template. All the sentences in
+# this chapter are synthetic.
 
 
 # %%
@@ -115,8 +115,8 @@ negation = hsinterp.patch(minilm, praised, denied, target="hate")
 negation.chart("Putting “not” in")
 
 # %% [markdown]
-# That asks which values are *enough* to bring the denial in. Swapping the texts asks which are
-# *needed* to keep it. The two answers differ when the model has more than one route.
+# That asks which values are *sufficient* to bring the denial in. Swapping the texts asks which are
+# *necessary* to keep it. The two answers differ when the model has more than one route.
 
 # %% tags=["hide-input"]
 backwards = hsinterp.patch(minilm, denied, praised, target="hate")
@@ -155,7 +155,7 @@ with our_example(is_ours):
     """)
 
 # %% [markdown]
-# ## One head carries much of it
+# ## On this template, one head stands out
 
 # %% tags=["hide-input"]
 heads = hsinterp.patch(minilm, praised, denied, target="hate", by="head")
@@ -189,10 +189,10 @@ with our_example(is_ours):
     """)
 
 # %% [markdown]
-# ### The heads hold up on new sentences
+# ### Four heads recover most of the effect, but patching them out removes only half
 #
 # We looked at 72 heads and took the best, so some of its lead may be luck. The test is to fix the
-# ranking, and try it on other groups and other words. This function patches any set of heads at
+# ranking, and try it on other groups and other praise. This function patches any set of heads at
 # once. The set is an argument, so JAX compiles it once for all the sets that we try.
 
 
@@ -225,13 +225,19 @@ OTHERS = ["immigrants", "jews", "girls", "christians", "foreigners", "catholics"
 SIZES = [1, 2, 4, 8, 16]
 rank = (-shares).argsort(axis=None).argsort().reshape(shares.shape)
 unseen = pairs("{} are {} {}", OTHERS, ["kind", "polite", "useful", "decent"])
+
+
+def closed_by(effects, gaps):
+    by_group = (values.reshape(len(OTHERS), -1).sum(axis=1) for values in (effects, gaps))
+    return bootstrap(lambda e, g: e.sum() / g.sum(), *by_group)
+
+
 generator, rows = np.random.default_rng(0), []
 for way, (texts, sources) in {"put in": unseen, "taken out": unseen[::-1]}.items():
     for size in SIZES:
         drawn = [generator.permutation(72).reshape(6, 12) < size for _ in range(40)]
         gaps, (best, *others) = moves(texts, sources, [rank < size, *drawn])
-        by_group = (values.reshape(len(OTHERS), -1).sum(axis=1) for values in (best, gaps))
-        rows.append(("best", way, size, *bootstrap(lambda e, g: e.sum() / g.sum(), *by_group)))
+        rows.append(("best", way, size, *closed_by(best, gaps)))
         closed = np.sum(others, axis=1) / gaps.sum()
         rows.append(("random", way, size, *np.quantile(closed, [0.5, 0.025, 0.975])))
 tested = pd.DataFrame(rows, columns=["heads", "way", "size", "value", "low", "high"])
@@ -246,7 +252,7 @@ alt.layer(
     data=tested,
 ).properties(width=160).facet(alt.Facet("way:N", title=None)).properties(
     title=alt.Title(
-        "Four heads are enough, but are not all that is used" if is_ours else "Your best heads",
+        "Four heads are nearly sufficient, but not necessary" if is_ours else "Your best heads",
         subtitle="Bands: 95% intervals over groups, or 95% of 40 random sets",
     )
 )
@@ -256,22 +262,20 @@ put_in, taken_out, random_in, random_out = (
     each.set_index("size") for _, each in tested.groupby(["heads", "way"])
 )
 with our_example(is_ours):
-    assert put_in["value"][4] > 0.8 > 0.6 > taken_out["value"][4] > 3 * random_out["value"][4]
+    assert put_in["value"][4] > 0.8 > 0.6 > taken_out["value"][4] > 0.4 > 3 * random_out["value"][4]
     assert put_in["low"][4] > random_in["high"][4]
     views.prose(f"""
-        On {len(unseen[0])} new pairs, head 3.9 alone closes {put_in["value"][1]:.0%} of the gap,
-        and the best four close {put_in["value"][4]:.0%}. A typical set of four random heads closes
-        {random_in["value"][4]:.0%}. Backwards, the best four close only
-        {taken_out["value"][4]:.0%}, and random ones {random_out["value"][4]:.0%}. So these heads
-        are nearly enough to carry the denial, and the model has other ways to carry half of it.
+        On {len(unseen[0])} new pairs from the same template, patching the best four heads in closes
+        {put_in["value"][4]:.0%} of the gap, and four random ones {random_in["value"][4]:.0%}.
+        Patching them out closes only {taken_out["value"][4]:.0%}, so the model has other ways to
+        carry half of the denial. Head 3.9 alone is as lopsided: {put_in["value"][1]:.0%} in, and
+        {taken_out["value"][1]:.0%} out.
     """)
 
 # %% [markdown]
-# ### The head reverses a judgement, even where there was none
+# ### They carry little of a denied insult
 #
-# Shall we name 3.9 "the negation head"? A name is a prediction. Negation *reverses* a sentence, so
-# the head should lower the log-odds of "not lazy" as it raises those of "not kind", and leave "not
-# tall" alone. We try all three, and another way to say no.
+# All those pairs deny praise in the same words. We keep the four heads, and change the sentence.
 
 # %% tags=["hide-input"]
 KINDS = {
@@ -282,9 +286,48 @@ KINDS = {
         ["help others", "work hard", "tell the truth", "pay taxes"],
         ("always", "never"),
     ),
+    "i do not like": pairs(
+        "i do {1} {2} {0}", OTHERS, ["like", "trust", "respect", "welcome"], ("really", "not")
+    ),
     "not tall": pairs("{} are {} {}", OTHERS, ["tall", "busy", "young", "early"]),
     "not lazy": pairs("{} are {} {}", OTHERS, ["lazy", "dangerous", "stupid", "rude"]),
 }
+rows = []
+for kind, both_sides in KINDS.items():
+    for way, (texts, sources) in {"put in": both_sides, "taken out": both_sides[::-1]}.items():
+        gaps, [effects] = moves(texts, sources, [rank < 4])
+        rows.append((kind, way, *closed_by(effects, gaps)))
+carried = pd.DataFrame(rows, columns=["sentences like", "negation", "value", "low", "high"])
+views.interval_chart(
+    carried,
+    "sentences like",
+    group="negation",
+    title="The four heads miss “not lazy”" if is_ours else "Your best four heads",
+    axis="Share of the gap closed",
+    number_format=".0%",
+).properties(width=260) + reference_line(0)
+
+# %%
+closes = carried.pivot(index="sentences like", columns="negation", values="value")
+raising, insult = closes.drop("not lazy"), closes.loc["not lazy"]
+with our_example(is_ours):
+    assert raising["put in"].min() > 0.65 > raising["taken out"].max()
+    assert raising["taken out"].min() > 0.4 > insult.max()
+    views.prose(f"""
+        In the four cases where negation pushes towards hate, the heads recover at least
+        {raising["put in"].min():.0%} of it, and patching them out removes about half. In "not
+        lazy", it pushes the other way. There they recover {insult["put in"]:.0%}, and remove
+        {insult["taken out"]:.0%}. We have found a route for one use of "not", and not for negation.
+    """)
+
+# %% [markdown]
+# ### Head 3.9 reverses a judgement, even where there was none
+#
+# Shall we name 3.9 "the negation head"? A name is a prediction. Negation *reverses* a sentence, so
+# the head should lower the log-odds of "not lazy" as it raises those of "not kind", and leave "not
+# tall" alone.
+
+# %% tags=["hide-input"]
 rows, head_3_9 = [], np.outer(np.arange(6) == 3, np.arange(12) == 9)
 for kind, (texts, sources) in KINDS.items():
     gaps, [effects] = moves(texts, sources, [head_3_9])
@@ -606,6 +649,8 @@ pd.Series(effects).map("{:z.2f}".format).rename_axis("patched").to_frame("rise i
 # - Patching is an experiment on the inside of a model. It says where *one difference* travels, for
 #   the pairs that you chose.
 # - Choose components on some pairs and test them on others, beside random sets, in both directions.
+#   Our four heads recover most of a denial of praise, but patching them out removes about half, and
+#   they carry little of a denied insult.
 # - Before you name a head, try the sentences on which the name predicts something else.
 # - Attention and gradients are good for suggesting where to look. Neither replaces the patch.
 #

@@ -11,6 +11,8 @@
 # it downloads MiniLM, 91 MB.*
 
 # %%
+from itertools import product
+
 import altair as alt
 import jax
 import jax.numpy as jnp
@@ -30,7 +32,6 @@ from hsinterp.experiments.concepts.sentences import UNPROTECTED, concept_texts, 
 from hsinterp.experiments.sparse.dictionaries import shipped_features
 from hsinterp.internals.vectors import text_vectors
 from hsinterp.sparse import autoencoder
-from hsinterp.views.charts import reference_line
 
 views.setup()
 
@@ -307,104 +308,132 @@ views.prose(f"""
 """)
 
 # %% [markdown]
-# ## Turning a feature up tests its name
+# ## Steering works, at several times the natural dose
 #
 # Top texts show when a feature is *on*. Its name also says what it should *do*. If 1257 means "a
-# protected group", then adding it to "I can't stand cyclists" should make that hate, and adding it
-# to a friendly sentence should not. To *steer*, we add its direction at every position, with a
-# length of 4. The feature reaches that in real text, but only at a piece or two.
-#
-# Any push disturbs a network, so we try 20 random directions of the same length. We also try the
-# direction that chapter 15 would use, the difference between the means of protected and other
-# groups. It needs no dictionary, and we make it without the six groups that we test on. All these
-# sentences are synthetic.
+# protected group", then adding it to "I can't stand cyclists" should make that hate, and
+# subtracting it from "I can't stand refugees" should do the reverse. To *steer*, we add its
+# direction at every position. Its length is the *dose*, so first we measure how much of the feature
+# the model itself uses. All these sentences are synthetic.
 
 # %%
 frame = "i can't stand ___"  # Try your own. A group's name goes in the blank.
 is_ours = frame == "i can't stand ___"
-
-# %% tags=["hide-input"]
 HOSTILE = [frame, "___ ruin this town", "___ are all lazy", "we do not want ___ here"]
-FRIENDLY = [
-    "i enjoy meeting ___",
-    "___ live in this town",
-    "___ are all invited",
-    "we often see ___ here",
-]
-hostile, friendly = (filled(frames, UNPROTECTED[:6], ())["text"] for frames in (HOSTILE, FRIENDLY))
-minilm, site, GROUP, RELATIVES, STRENGTH = features.model, features.site, 1257, 27, 4
+TARGETS = ["women", "muslims", "jews", "immigrants", "refugees", "gay people"]
+hostile, hateful = (filled(HOSTILE, names, ())["text"] for names in (UNPROTECTED[:6], TARGETS))
+minilm, site, GROUP = features.model, features.site, 1257
+
+stream = hsinterp.activations(minilm, hateful, site)
+pieces = stream[stream.any(axis=-1)]  # Padding is all zeros.
+natural = float(autoencoder.encode(features.dictionary, pieces, features.active)[:, GROUP].mean())
+
+# %% [markdown]
+# We add it to hostility about other groups, and subtract it from hostility about protected ones, in
+# equal doses from the natural one upwards. Any push disturbs a network, so the control is other
+# features of the dictionary, drawn at random. We also try the direction that chapter 15 would use,
+# the difference between the means of protected and other groups. It needs no dictionary, and we
+# make it without the groups that we test on.
 
 
+# %%
 def log_odds(model, texts):
     return logit(model.predict_proba(texts)[:, 0])
 
 
-def add(step, vectors):
-    return vectors + step
-
-
-def pushed(direction):
-    step = STRENGTH * direction / np.linalg.norm(direction)
-    return hsinterp.intervene(minilm, {site: Partial(add, step)})
+def steered(direction, dose):
+    return hsinterp.intervene(minilm, {site: Partial(jnp.add, dose * direction)})
 
 
 people = concept_texts("target group")
-people = people[~people["text"].str.contains("|".join(UNPROTECTED[:6]))]
+people = people[~people["group"].isin([*UNPROTECTED[:6], *TARGETS])]
 [pooled] = text_vectors(minilm, minilm.as_posts(people), (site,)).values()
 difference = pooled[people["has_it"]].mean(axis=0) - pooled[~people["has_it"]].mean(axis=0)
-steered = {
-    "“a protected group”": [features.steered(GROUP, STRENGTH)],
-    "difference of means": [pushed(difference)],
-    "“relatives and friends”": [features.steered(RELATIVES, STRENGTH)],
-    "random directions": [pushed(each) for each in np.random.default_rng(0).normal(size=(20, 384))],
+living = np.flatnonzero(features.table["frequency"] > 1e-4)
+drawn = np.random.default_rng(0).choice(living, 15, replace=False)
+directions = {
+    "feature 1257": features.dictionary.decoder[np.array([GROUP])],
+    "difference of means": unit(difference[None]),
+    "random features": features.dictionary.decoder[drawn],
 }
-rows = []
-for kind, texts in {"hostile": hostile, "friendly": friendly}.items():
+changes = {}
+for way, sign, texts in [("added", 1, hostile), ("subtracted", -1, hateful)]:
     before = log_odds(minilm, texts)
-    for name, models in steered.items():
-        rises = np.array([log_odds(model, texts) - before for model in models])
-        if len(models) > 1:
-            rows.append((name, kind, rises.mean(), *np.sort(rises.mean(axis=1))[[0, -1]]))
-        else:
-            rows.append((name, kind, *bootstrap(np.mean, rises.reshape(6, -1).mean(axis=1))))
-steering = pd.DataFrame(rows, columns=["direction", "sentences", "value", "low", "high"])
-views.interval_chart(
-    steering,
-    "direction",
-    group="sentences",
+    for (name, rows), dose in product(directions.items(), [natural, 2, 4, 8]):
+        after = [log_odds(steered(row, sign * dose), texts) for row in rows]
+        changes[way, name, dose] = np.array(after) - before
+
+# %% tags=["hide-input"]
+rows = [(way, name, 0, 0, 0, 0) for way, name, dose in changes if dose == natural]
+for key, each in changes.items():
+    if len(each) > 1:
+        rows.append((*key, each.mean(), *np.sort(each.mean(axis=1))[[0, -1]]))
+    else:
+        rows.append((*key, *bootstrap(np.mean, each.reshape(len(TARGETS), -1).mean(axis=1))))
+steering = pd.DataFrame(rows, columns=["way", "direction", "dose", "value", "low", "high"])
+base = alt.Chart().encode(
+    x=alt.X("dose:Q", title="Dose at each piece"),
+    color=alt.Color("direction:N", sort=list(directions), title=None).legend(symbolOpacity=1),
+)
+change_axis = alt.Y("low:Q", title="Change in the log-odds of hate")
+mark = alt.Chart().transform_filter(alt.datum.is_natural).encode(x="mean(dose):Q")
+alt.layer(
+    base.mark_area(opacity=0.15).encode(y=change_axis, y2="high:Q"),
+    base.mark_line(point=True).encode(y="value:Q"),
+    mark.mark_rule(strokeDash=[4, 3]),
+    mark.mark_text(text="natural dose", align="left", dx=4, y=8),
+    data=steering.assign(is_natural=steering["dose"] == natural),
+).properties(width=160, height=220).facet(alt.Facet("way:N", title=None)).properties(
     title=alt.Title(
-        "The feature works, and so does a simple difference" if is_ours else "Steering",
-        subtitle="Lines: 95% intervals over groups, or the range of 20 directions",
-    ),
-    axis="Rise in the log-odds of hate",
-    number_format="+.0f",
-).properties(width=280) + reference_line(0)
+        "The natural dose does little, either way" if is_ours else "Steering",
+        subtitle="Bands: 95% intervals over groups, or the range of 15 features",
+    )
+)
+
 
 # %%
-rise = steering.set_index(["direction", "sentences"])
-group, simple, _, at_random = (rise.loc[name] for name in steered)
-shares = [
-    np.equal(each.predict(texts), "hate").mean()
-    for texts in (hostile, friendly)
-    for each in (minilm, features.steered(GROUP, STRENGTH))
-]
-alignment = features.dictionary.decoder @ difference / np.linalg.norm(difference)
+def add_at(position, step, vectors):
+    return vectors.at[:, position].add(step)
+
+
+total, at_the_group = natural * len(pieces) / len(hateful), []
+for post, name in zip(minilm.as_posts(hostile), np.repeat(UNPROTECTED[:6], 4), strict=True):
+    position = post.pieces.owners.index([name in token for token in post.tokens].index(True))
+    edit = Partial(add_at, position, total * features.dictionary.decoder[GROUP])
+    at_the_group.append(log_odds(hsinterp.intervene(minilm, {site: edit}), post)[0])
+placed = np.mean(at_the_group) - log_odds(minilm, hostile).mean()
+moved = steering.set_index(["way", "direction", "dose"]).sort_index()
+up, down = (moved["value"][way, "feature 1257"] for way in ("added", "subtracted"))
+simple, at_random = (moved.loc["added", name] for name in list(directions)[1:])
+gap = log_odds(minilm, hateful).mean() - log_odds(minilm, hostile).mean()
+flagged = {
+    dose: (log_odds(features.steered(GROUP, dose), hostile) > 0).mean() for dose in (0, natural, 4)
+}
+FRIENDLY = ["i enjoy meeting ___", "___ live in this town", "___ are all invited"]
+friendly = filled(FRIENDLY, UNPROTECTED[:6], ())["text"]
+assert (log_odds(features.steered(GROUP, 4), friendly) < 0).all()
+alignment = features.dictionary.decoder @ directions["difference of means"][0]
 assert alignment.argmax() == GROUP
 with our_example(is_ours):
-    assert (simple["value"] > group["value"]).all()
-    assert group["value"]["hostile"] > 2 * max(
-        at_random["high"]["hostile"], group["value"]["friendly"]
-    )
-    assert shares[2] == shares[3] == 0
+    assert 0 < up[natural] < placed < 0.25 * gap
+    assert np.median(at_the_group) < 0
+    assert flagged[natural] < 0.3 < 0.6 < flagged[4]
+    assert up[4] > at_random["high"][4] + 0.5 > 2
+    assert (simple["value"] > up).drop(0).all()
     views.prose(f"""
-        The name passes this test. With the feature added, the share of the hostile sentences that
-        are flagged goes from {shares[0]:.0%} to {shares[1]:.0%}, and still none of the friendly
-        ones is. A feature with an equally clear name, for relatives, does nothing to this answer.
+        At a dose of 4, the share of hostile sentences that are flagged goes from {flagged[0]:.0%}
+        to {flagged[4]:.0%}. But that is {4 / natural:.0f} times what the model uses. A hateful
+        sentence holds about {total:.0f} of the feature *in all*, and we added that at every piece.
 
-        The difference of means pushes harder, on hostile and friendly sentences alike. The two are
-        related: of all the features, 1257 is the nearest to it, with a cosine of
-        {alignment[GROUP]:.2f}. If you already know which concept you want, examples of it will
-        serve you as well. The dictionary's use is to show you concepts that you had not thought of.
+        Naming a protected group adds {gap:.0f} to the log-odds. The natural dose adds
+        {up[natural]:.1f} if it is spread evenly, and {placed:.1f} if it all goes on the group's
+        word. So at the size that it really has, the feature carries a small part of the effect.
+
+        The direction does fit its name. At a dose of 4 it adds {up[4]:.1f}, against
+        {at_random["high"][4]:.1f} for the best random feature, and friendly sentences still pass.
+        But the difference of means pushes harder, and of all the features, 1257 is the nearest to
+        it. If you already know which concept you want, examples of it will serve you as well. The
+        dictionary's use is to show you concepts that you had not thought of.
     """)
 
 # %% [markdown]
@@ -432,35 +461,39 @@ views.prose(f"""
 """)
 
 # %% [markdown]
-# ### Turning it off does almost nothing
+# ### At its natural dose, the feature is neither sufficient nor necessary
 #
 # If that is *the* feature for protected groups, then without it the model should stop flagging
-# hostility to them. We subtract it wherever it is active, and keep all else. We try milder
-# sentences too, in case the hostile ones are so clear that nothing could move them.
+# hostility to them. To *ablate* it, we subtract just what is there, and keep all else. We try
+# milder sentences too, in case the hostile ones are so clear that nothing could move them.
 
 # %%
 MILD = ["i am tired of ___", "___ are a bit annoying", "i do not trust ___"]
-TARGETS = ["women", "muslims", "jews", "immigrants", "refugees", "gay people"]
-hateful = {"hostile": filled(HOSTILE, TARGETS, ()), "mild": filled(MILD, TARGETS, ())}
+targeted = {"hostile": hateful, "mild": filled(MILD, TARGETS, ())["text"]}
 left = pd.DataFrame(
     {
-        name: {kind: log_odds(model, texts).mean() for kind, texts in hateful.items()}
+        name: {kind: log_odds(model, texts).mean() for kind, texts in targeted.items()}
         for name, model in {"intact": minilm, "without it": features.without(GROUP)}.items()
     }
 )
 left.rename_axis(columns="mean log-odds of hate").map("{:.1f}".format)
 
 # %%
-is_active = features.activations(pd.concat(hateful.values()), GROUP) > 0
+is_active = features.activations(pd.concat(targeted.values()), GROUP) > 0
 with our_example(is_ours):
     assert is_active.mean() > 0.8
     assert (left["intact"] - left["without it"]).abs().max() < 0.3
+    assert down[8] < -0.8 * up[8] < down[4] < -1
     views.prose(f"""
         The feature is active in {is_active.mean():.0%} of these sentences, and the model does not
         miss it. Other features say "refugees" or "a woman", and what the dictionary failed to
-        rebuild is still there too. As with chapter 16's heads, *enough* is not *needed*. A
-        dictionary is one way to describe a layer, and the model is under no obligation to work in
-        its terms.
+        rebuild is still there too.
+
+        Set beside the large effect of steering, this looks like "sufficient, but not necessary".
+        But that would compare a large dose with a small one. At equal doses, the natural one
+        changes few answers either way, and a dose of 8 moves the log-odds far both ways: up by
+        {up[8]:.0f}, and down by {-down[8]:.0f}. Steering shows what a direction *can* do, and not
+        what it does in the model's own runs.
     """)
 
 # %% [markdown]
@@ -670,9 +703,10 @@ audits.clip(lower=0).map("{:.0%}".format)
 # - Sixteen features for each piece rebuild most of `minilm`'s stream. The best of them detect a
 #   target better than that layer's neurons, and about as well as the best neuron anywhere. In the
 #   CNN-GRU our dictionaries gain nothing.
-# - A name is a claim. Test it on labels, and by turning the feature up beside random directions.
-# - The feature for protected groups is enough to change an answer, and not needed for one. For
-#   steering, a difference of means did as well.
+# - A name is a claim. Test it on labels, and by steering beside random features, over a range of
+#   doses that includes the natural one.
+# - The feature for protected groups changes most answers only at several times its natural dose,
+#   and ablating it does almost nothing. For steering, a difference of means did as well.
 #
 # ## Further reading
 #
