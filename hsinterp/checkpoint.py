@@ -3,7 +3,8 @@
 The weights file is named after its checksum and ``model.json`` is written last, so one rename
 switches a folder from the old model to the new. Nothing is pickled, and nothing depends on how
 JAX or Flax store their own state. Format 2 adds the tokeniser to format 1, and a *base*: a pinned
-model on the Hugging Face Hub, whose unchanged weights are not stored again.
+model on the Hugging Face Hub, whose unchanged weights are not stored again. Format 3 adds how a
+long post is read, and the model's language.
 
 A multimodal model may also hold an ``author_recipe``. It has a version of its own, since no answer
 depends on it, and a release that does not know of it opens the model all the same.
@@ -29,7 +30,7 @@ from hsinterp.storage import FileKind, check_writable, locked, write_atomically
 from hsinterp.text.pieces import PieceTokeniser
 from hsinterp.text.vocabulary import Vocabulary
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 RECIPE_VERSION = 1
 SHIPPED_MODEL = PACKAGE_FOLDER / "shipped" / "davidson-cnn-gru"
 DESCRIPTION = "model.json"
@@ -73,6 +74,8 @@ def save(
     ...     hsinterp.load(folder).labels
     ('hate', 'not hate')
     """
+    if isinstance(classifier, str | os.PathLike):
+        raise InputError("Give the model first, and then the folder: hsinterp.save(model, folder).")
     folder = Path(folder)
     check_destination(folder, overwrite=overwrite)
     description, weights = _serialise(classifier)
@@ -80,13 +83,13 @@ def save(
     try:
         with locked(folder / DESCRIPTION):
             check_destination(folder, overwrite=overwrite)  # Another writer may have got in first.
-            write_atomically(weights_file, weights)
-            write_atomically(folder / DESCRIPTION, json.dumps(description, indent=0) + "\n")
             ours = f"weights-{'[0-9a-f]' * 12}.safetensors"
+            write_atomically(weights_file, weights, like=next(folder.glob(ours), None))
+            write_atomically(folder / DESCRIPTION, json.dumps(description, indent=0) + "\n")
             for old in {*folder.glob(ours), *folder.glob(f".{ours}.*")} - {weights_file}:
                 old.unlink()
     except OSError as error:
-        raise CheckpointError(f"Could not save the model to {folder}: {error}.") from error
+        raise CheckpointError(f"Could not save the model to {folder}: {error}") from error
 
 
 def _blueprint(classifier: Classifier) -> Blueprint:
@@ -122,6 +125,8 @@ def _serialise(classifier: Classifier) -> tuple[dict[str, Any], bytes]:
         "weights": {"file": f"weights-{checksum[:12]}.safetensors", "sha256": checksum},
         "bfloat16": narrow,
         "base": classifier.base._asdict() if classifier.base and shared else None,
+        "windows": classifier.windows,
+        "language": classifier.language,
         "record": classifier.record,
         **authors,
         **tokeniser,
@@ -154,7 +159,8 @@ def _serialise_tokeniser(
         return {"tokeniser": words, "vocabulary": tokeniser.words}, {
             _FINGERPRINT: _fingerprint(tokeniser.words)
         }
-    options = {name: getattr(tokeniser, name) for name in ("hidden_id", "padding_id", "plain_text")}
+    names = ("hidden_id", "padding_id", "plain_text", "keeps_end")
+    options = {name: getattr(tokeniser, name) for name in names}
     file = np.frombuffer(tokeniser.specification.encode(), np.uint8)
     pieces = {"kind": "pieces", **options, "size": len(tokeniser)}
     return {"tokeniser": pieces}, {_TOKENIZER_FILE: file}
@@ -247,9 +253,10 @@ def _read_description(folder: Path) -> dict[str, Any]:
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise CheckpointError(f"{path} is damaged, or is not from hsinterp: {error}.") from error
     if version == 1:
-        words = {"kind": "words", "version": 1}
-        return description | {"tokeniser": words, "base": None, "bfloat16": []}
-    if version != FORMAT_VERSION:
+        description |= {"tokeniser": {"kind": "words", "version": 1}, "base": None, "bfloat16": []}
+    if version in (1, 2):
+        description |= {"windows": False, "language": None}
+    elif version != FORMAT_VERSION:
         raise CheckpointError(
             f"{path} has format version {version!r}, and this release reads up to version "
             f"{FORMAT_VERSION}. Upgrade hsinterp."
@@ -284,7 +291,8 @@ def _rebuild(
     blueprint = Blueprint.complete(description["architecture"], description["options"])
     outline = blueprint.outline(vocabulary_size=len(vocabulary), classes=len(labels))
     network = with_weights(outline, arrays, str(folder))
-    authors, record = _rebuild_authors(folder, description, arrays), description["record"]
+    authors = _rebuild_authors(folder, description, arrays)
+    stated = {name: description[name] for name in ("windows", "language", "record")}
     return Classifier(
-        network, vocabulary, labels, authors=authors, blueprint=blueprint, base=base, record=record
+        network, vocabulary, labels, authors=authors, blueprint=blueprint, base=base, **stated
     )

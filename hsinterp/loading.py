@@ -41,7 +41,8 @@ def load(folder: str | os.PathLike[str] | None = None) -> Any:
     if name in SHIPPED and (folder is None or not Path(name).is_dir()):
         return checkpoint.load(SHIPPED[name])
     place, _, only = (name, "", "") if Path(name).is_dir() else name.partition("#")
-    is_theirs = Path(place, "config.json").is_file() or place.startswith(PREFIX)
+    theirs = (Path(place, each) for each in ("config.json", "adapter_config.json"))
+    is_theirs = any(map(Path.is_file, theirs)) or place.startswith(PREFIX)
     if Path(name, checkpoint.DESCRIPTION).is_file() or not is_theirs:
         return checkpoint.load(name)
     from hsinterp.pretrained.opening import open_pretrained  # The CNN-GRU starts sooner without.

@@ -17,6 +17,7 @@ from hsinterp.function_outputs import (
 from hsinterp.runtime.streams import chunks
 from hsinterp.text.labels import label_key
 from hsinterp.text.masking import mask
+from hsinterp.text.rewriting import rewritten
 from hsinterp.text.tokens import STYLE_MARKERS, Post, Texts, as_posts
 from hsinterp.text.vocabulary import Hiding
 
@@ -94,8 +95,17 @@ class Predictor(ABC):
             raise InputError(f"The model has no label {wanted!r}. Its labels are {known}.")
         return keys.index(label_key(label))
 
+    def notes(self, post: Post) -> tuple[str, ...]:
+        """What its answer's reader must know: that the post was cut, or is in another language."""
+        return ()
+
     def warn_if_unreadable(self, posts: Sequence[Post]) -> None:  # noqa: B027
         """Warn of posts in which the model can tell no token from a hidden one."""
+
+
+def cut_note(limit: int, unit: str, keeps_end: bool) -> str:
+    """How much of a post a model reads."""
+    return f"This model reads the {'last' if keeps_end else 'first'} {limit} {unit} of a post."
 
 
 def check_labels(labels: Iterable[object]) -> tuple[str, ...]:
@@ -179,14 +189,10 @@ class FunctionPredictor(Predictor):
             if token not in STYLE_MARKERS:
                 word = token
                 if not is_kept:
-                    edits[span] = stand_in or " "  # Deleting the comma in "a,b" makes no word.
+                    edits[span] = stand_in
             elif not is_kept and span not in edits:
                 edits[span] = word  # To hide a word's capitals or length is to write it plainly.
-        pieces, position = [], 0
-        for (start, end), replacement in edits.items():
-            pieces += [post.text[position:start], replacement]
-            position = end
-        return Post("".join(pieces) + post.text[position:], (), (), post.author)
+        return Post(rewritten(post.text, edits), (), (), post.author)
 
     def __repr__(self) -> str:
         return f"FunctionPredictor(labels={self.labels})"

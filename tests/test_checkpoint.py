@@ -26,7 +26,7 @@ def edit(folder, **changes):
 
 
 @pytest.mark.parametrize(
-    ("name", "source"), [("format-1", FIXTURES / "format-1"), ("shipped", None)]
+    ("name", "source"), [("format-1", FIXTURES / "format-1"), ("shipped", "cnn-gru")]
 )
 @pytest.mark.slow
 def test_stored_weights_still_give_their_stored_logits(name, source):

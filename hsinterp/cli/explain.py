@@ -55,6 +55,9 @@ def explain(
     window: Annotated[
         int | None, typer.Option(metavar="N", min=1, help="Tokens that occlusion hides at once.")
     ] = None,
+    samples: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Copies that lime or shapley runs.")
+    ] = None,
     log_odds: LogOdds = False,
     text_column: TextColumn = None,
     author_column: AuthorColumn = None,
@@ -94,7 +97,7 @@ def explain(
         )
         inputs = chain(inputs, ((each.text, each.author) for each in stream_entries(request)))
     options: dict[str, Any] = {"method": method, "target": target, "log_odds": log_odds}
-    options |= {"window": window} if window else {}
+    options |= {name: value for name, value in [("window", window), ("samples", samples)] if value}
     results = _explain_stream(classifier, inputs, options)
     if file is not None and not sys.stdout.isatty():
         results = iter(progress(results, "Explaining"))
@@ -128,7 +131,7 @@ def _explain_stream(
     def tokenised(text: str, author: str | None) -> Post | InputError:
         try:
             post = tokenize(text, author=author, version=version)
-            check_lengths([post], options["method"])
+            check_lengths([post], options["method"], options.get("samples"))
         except InputError as error:
             return error
         return post
@@ -157,6 +160,7 @@ def _as_bars(attribution: "Attribution") -> str:
     )
     lines = [
         f"Predicted {shown_label(attribution.label)} ({shares})",
+        *attribution.notes,
         f"Scores by {attribution.method}; positive supports {shown_label(attribution.target)}:",
     ]
     longest = attribution.colour_scale if attribution.log_odds else 1  # Log-odds have no bound.

@@ -17,7 +17,7 @@ from hsinterp.cli.options import (
     TextColumn,
 )
 from hsinterp.cli.terminal import StepNotes, counted, note, show
-from hsinterp.errors import DataError, InputError, warn
+from hsinterp.errors import InputError, warn
 from hsinterp.runtime.memory import keep_freed_memory
 
 if TYPE_CHECKING:
@@ -47,8 +47,7 @@ def train(
         str | None,
         typer.Option(
             metavar="SOURCE",
-            help="minilm, random, or a GloVe or word2vec text file. The default is minilm, or "
-            "random if that cannot be downloaded.",
+            help="minilm, random, or a GloVe or word2vec text file. The default is minilm.",
         ),
     ] = None,
     base: Annotated[
@@ -110,6 +109,8 @@ def train(
         raise InputError("A transformer has its own embeddings. Choose another with --base.")
     if full and lora_rank:
         raise InputError("Give either --full or --lora-rank.")
+    if learning_rate is not None and not learning_rate > 0:
+        raise InputError(f"--learning-rate must be above 0, not {learning_rate:g}.")
     if edges is None and (author_column or hateful):
         raise InputError("--author-column and --hateful are for a model with --edges.")
     if is_transformer:
@@ -136,10 +137,10 @@ def train(
     if is_transformer:
         suited = fine_tuning_settings(len(training), adapters=not full)
         rank = {"lora_rank": lora_rank or 0} if full or lora_rank else {}
-        # Named, the embeddings are not replaced by random ones when a download fails.
-        options, embeddings = options | {"base": base, "options": rank}, "minilm"
+        options |= {"base": base, "options": rank}
     else:
         suited = settings_for(len(training))
+        options["embeddings"] = embeddings or "minilm"
     if edges is not None:
         options["authors"] = describe_for_training(posts, source, edges, hateful)
     settings = replace(suited, **given)
@@ -147,11 +148,11 @@ def train(
         f"Training on {len(training):,} of them, for up to {counted(settings.max_epochs, 'epoch')}."
     )
     keep_compiled_programs()
-    classifier = _train(training, validation, embeddings, settings=settings, **options)
+    classifier = _train(training, validation, settings=settings, **options)
     save(classifier, out, overwrite=overwrite)
     show(f"Trained {architecture} on {counted(len(training), 'post')}, and saved it in {out}.")
-    if source.is_corpus:
-        _compare(classifier, training, validation, posts[posts["split"] == "test"], "test post")
+    if "split" in posts and len(test := posts[posts["split"] == "test"]):
+        _compare(classifier, training, validation, test, "test post")
         return
     _compare(classifier, training, validation, validation, "held-out post")
     show(
@@ -180,9 +181,7 @@ def _check_architecture(architecture: str, *, has_edges: bool) -> None:
     raise InputError(f"The architecture {architecture!r} {problem}.")
 
 
-def _train(
-    training: "pd.DataFrame", validation: "pd.DataFrame", embeddings: str | None, **options: Any
-) -> "Classifier":
+def _train(training: "pd.DataFrame", validation: "pd.DataFrame", **options: Any) -> "Classifier":
     from hsinterp.runtime.streams import is_watched
     from hsinterp.training.loop import train as fit
 
@@ -192,17 +191,7 @@ def _train(
 
     if not is_watched():  # A terminal gets a progress bar.
         options["on_step"] = StepNotes()
-    try:
-        source = embeddings or "minilm"
-        return fit(training, validation, embeddings=source, on_check=report, **options)
-    except DataError:
-        if embeddings is not None:
-            raise
-    warn(
-        "The pretrained embeddings are not here and cannot be downloaded, so training starts "
-        "from random ones. Expect lower scores on a small corpus."
-    )
-    return fit(training, validation, embeddings="random", on_check=report, **options)
+    return fit(training, validation, on_check=report, **options)
 
 
 def _compare(

@@ -34,8 +34,12 @@ def learn_attributes(
             "No attribute varies among the authors of training posts. Do the two tables use the "
             "same names?"
         )
-    words = TfidfVectorizer(max_features=2000, **_READING)
-    examples = words.fit_transform(writings[attributes.index])
+    # The words are saved with a model, so none may be one author's alone.
+    words = TfidfVectorizer(max_features=2000, min_df=2, **_READING)
+    try:
+        examples = words.fit_transform(writings[attributes.index])
+    except ValueError:
+        raise InputError("No word is used by two of the authors who have attributes.") from None
     classifier = MLPClassifier(
         (HIDDEN_SIZE,), "tanh", alpha=0.1, learning_rate_init=0.02, max_iter=40, random_state=0
     )

@@ -90,7 +90,9 @@ def attention(model: Predictor, texts: Texts) -> list[Attention]:
                 if batch.words is not None:  # The special pieces' share is left out.
                     scores /= scores.sum() or 1
                 label = model.labels[probabilities[row].argmax()]
-                words = Attribution(post, scores, label, "attention", outputs)
+                words = Attribution(
+                    post, scores, label, "attention", outputs, {}, model.notes(post)
+                )
             own = [1.0, 0.0, 0.0] if shares is None else shares[row].tolist()
             modalities = dict(zip(MODALITIES, own, strict=True))
             found[index] = Attention(words, modalities, vectors[row], outputs)

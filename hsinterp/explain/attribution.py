@@ -32,6 +32,7 @@ class Attribution:
         method: The name of the method, followed by ``in log-odds`` if the scores are.
         probabilities: The model's output on the whole text, by label.
         details: What the method adds, such as a completeness gap or standard errors.
+        notes: What its reader must know: that the text was cut, or is not in the model's language.
 
     >>> import hsinterp
     >>> attribution = hsinterp.occlusion(hsinterp.load("cnn-gru"), "what a lovely day")
@@ -45,6 +46,7 @@ class Attribution:
     method: str
     probabilities: Mapping[str, float]
     details: Mapping[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
 
     @property
     def text(self) -> str:
@@ -98,6 +100,7 @@ class Attribution:
             "method": self.method,
             "scores": self.scores.astype(float).round(7).tolist(),
             **{name: np.asarray(value).tolist() for name, value in self.details.items()},
+            **({"notes": self.notes} if self.notes else {}),
         }
 
     def to_html(self, *, note: str = "", scale: float | None = None) -> str:
@@ -112,6 +115,7 @@ class Attribution:
             scale=scale,
             caption=f"{note} · {caption}" if note else caption,
             meanings=["weight, for no one class"] if self.method == "attention" else signs,
+            notes=self.notes,
         )
 
     def _repr_html_(self) -> str:
@@ -122,7 +126,8 @@ class Attribution:
             f"{piece.text}[{round(float(score), 2) + 0.0:+.2f}]"
             for piece, score in zip(display_pieces(self.post), self.scores, strict=True)
         )
-        return for_terminal(f"Attribution({self.method} for {mask(self.target)}: {scored})")
+        shown = f"Attribution({self.method} for {mask(self.target)}: {scored})"
+        return for_terminal("\n".join([shown, *self.notes]))
 
 
 # The class to explain for each post. None stands for the one that the model predicts.
@@ -166,8 +171,8 @@ def record(
     """A method's result. ``outputs`` are the whole post's probabilities, or its log-odds."""
     if log_odds:
         method, outputs = method + _IN_LOG_ODDS, as_probability(outputs)
-    label = model.labels[column]
-    return Attribution(post, scores, label, method, by_label(model, outputs), details)
+    label, notes = model.labels[column], model.notes(post)
+    return Attribution(post, scores, label, method, by_label(model, outputs), details, notes)
 
 
 def baseline_details(output: float, log_odds: bool) -> dict[str, float]:

@@ -13,7 +13,7 @@ from hsinterp.text.tokens import Post
 
 SAMPLES = 1024
 KERNEL_WIDTH = 0.25  # In cosine distance, as in the `lime` package.
-_MIN_SAMPLES_PER_TOKEN = 2
+_SAMPLES_PER_TOKEN, _MIN_SAMPLES_PER_TOKEN = 8, 2
 # Only enough to keep the fit well posed, so that a linear model's weights come back unshrunk.
 _RIDGE = 1e-6
 
@@ -23,7 +23,7 @@ def lime(
     text: str | Post,
     *,
     target: str | None = None,
-    samples: int = SAMPLES,
+    samples: int | None = None,
     seed: int = 0,
     hiding: Hiding = "replace",
     log_odds: bool = False,
@@ -38,7 +38,8 @@ def lime(
         model: A classifier, or a function from a list of texts to probabilities.
         text: The text to explain.
         target: The class to explain. By default it is the predicted one.
-        samples: How many copies to draw. A long text gets at least two for each token.
+        samples: How many copies to draw, though never under two for each token. By default 1,024,
+            or eight for each token.
         seed: Decides which tokens each copy hides.
         hiding: ``replace`` a token with ``<unk>``, or ``delete`` it.
         log_odds: Explain log(p / (1 − p)), which goes on moving where p is stuck near 0 or 1.
@@ -64,13 +65,13 @@ def lime_all(
     posts: Sequence[Post],
     targets: Targets,
     *,
-    samples: int = SAMPLES,
+    samples: int | None = None,
     seed: int = 0,
     hiding: Hiding = "replace",
     log_odds: bool = False,
 ) -> list[Attribution]:
     """Explain many posts at once. Each is sampled afresh from the seed, whatever its neighbours."""
-    require_at_least(1, samples=samples)
+    require_at_least(1, samples=SAMPLES if samples is None else samples)
     require_at_least(0, seed=seed)
     check_lengths(posts, "lime")
     if hiding == "replace":
@@ -88,7 +89,7 @@ def lime_all(
     return found
 
 
-def neighbourhood(length: int, samples: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+def neighbourhood(length: int, samples: int | None, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """Distinct rows of tokens to keep, the whole text first, and each row's weight in the fit.
 
     A draw picks how many tokens to hide, then which. A row drawn twice is run once and weighs
@@ -97,7 +98,9 @@ def neighbourhood(length: int, samples: int, seed: int) -> tuple[np.ndarray, np.
     if length == 0:
         return np.ones((1, 0), dtype=bool), np.ones(1)
     generator = np.random.default_rng(seed)
-    draws = max(samples, _MIN_SAMPLES_PER_TOKEN * length)
+    draws = max(
+        samples or max(SAMPLES, _SAMPLES_PER_TOKEN * length), _MIN_SAMPLES_PER_TOKEN * length
+    )
     hidden_counts = np.append(0, generator.integers(1, length + 1, draws))
     hidden = generator.permuted(np.arange(length) < hidden_counts[:, None], axis=1)
     hidden, repeats = np.unique(hidden, axis=0, return_counts=True)

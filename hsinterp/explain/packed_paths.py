@@ -1,6 +1,6 @@
 """A transformer's slopes along a path, with the points of all posts packed together.
 
-``gradients.py`` holds the plain version, and a property test holds this one to it. Each piece
+``paths.py`` holds the plain version, and a property test holds this one to it. Each piece
 stands some share of the way from its baseline to its embedding, and the slope in that share is
 already (embedding − baseline) · gradient.
 """

@@ -17,15 +17,23 @@ _TOKENS_IN_MEMORY = 500_000
 # A text of n tokens is read about n times, and LIME also solves for n weights. Reddit's longest
 # posts have about 9,000 tokens.
 TOKEN_LIMITS = {"occlusion": 12_000, "shapley": 12_000, "lime": 4_000}
+# Unless `samples` is chosen, Shapley values read it 64 n times.
+_SHAPLEY_BY_DEFAULT = 512
 
 
-def check_lengths(posts: Iterable[Post], method: str) -> None:
+def check_lengths(posts: Iterable[Post], method: str, samples: int | None = None) -> None:
     """Raise :class:`~hsinterp.InputError` for a post too long for the method to finish."""
     longest = max((len(post.tokens) for post in posts), default=0)
     if longest > TOKEN_LIMITS.get(method, longest):
         raise InputError(
             f"A text has {longest:,} tokens, and the limit for {method} is "
             f"{TOKEN_LIMITS[method]:,}. Split it, or use a gradient method, which has none."
+        )
+    if method == "shapley" and samples is None and longest > _SHAPLEY_BY_DEFAULT:
+        raise InputError(
+            f"A text has {longest:,} tokens, and sound Shapley values take too long past "
+            f"{_SHAPLEY_BY_DEFAULT}. Split it, use another method, or choose how many copies to "
+            "run with --samples (samples= in Python)."
         )
 
 

@@ -13,7 +13,7 @@ from hsinterp.errors import ModelError
 from hsinterp.explain.attribution import (
     Attribution,
     Targets,
-    by_label,
+    record,
     summed_by_token,
     target_index,
 )
@@ -59,7 +59,7 @@ def rollout_all(model: Predictor, posts: Sequence[Post], targets: Targets) -> li
         for row, index in enumerate(indices):
             post, outputs = posts[index], probabilities[row]
             scores = summed_by_token(weights, batch.words, row, len(post.tokens))
-            target = model.labels[target_index(model, outputs, targets[index])]
+            column = target_index(model, outputs, targets[index])
             shares = scores / (scores.sum() or 1)
-            found[index] = Attribution(post, shares, target, "rollout", by_label(model, outputs))
+            found[index] = record(model, post, shares, column, "rollout", outputs, log_odds=False)
     return [found[index] for index in range(len(posts))]

@@ -18,7 +18,7 @@ from hsinterp.explain.perturbation import check_lengths, predict_hidden, reader
 from hsinterp.predictor import Hiding, Model, Predictor, as_predictor
 from hsinterp.text.tokens import Post
 
-SAMPLES = 1024
+SAMPLES, ORDERS = 1024, 64  # The default gives at least so many of each.
 # With fewer orders, a token that matters only beside others can gain nothing in all of them.
 ENOUGH_ORDERS = 16
 
@@ -28,7 +28,7 @@ def shapley(
     text: str | Post,
     *,
     target: str | None = None,
-    samples: int = SAMPLES,
+    samples: int | None = None,
     seed: int = 0,
     hiding: Hiding = "replace",
     log_odds: bool = False,
@@ -44,7 +44,8 @@ def shapley(
         model: A classifier, or a function from a list of texts to probabilities.
         text: The text to explain.
         target: The class to explain. By default it is the predicted one.
-        samples: The most copies to run. A long text gets at least two for each token.
+        samples: The most copies to run, though never under two orders. By default 1,024, or
+            enough for 64 orders, and a text of over 512 tokens is refused.
         seed: Decides the orders.
         hiding: ``replace`` a token with ``<unk>``, or ``delete`` it.
         log_odds: Explain log(p / (1 − p)), which goes on moving where p is stuck near 0 or 1.
@@ -70,15 +71,15 @@ def shapley_all(
     posts: Sequence[Post],
     targets: Targets,
     *,
-    samples: int = SAMPLES,
+    samples: int | None = None,
     seed: int = 0,
     hiding: Hiding = "replace",
     log_odds: bool = False,
 ) -> list[Attribution]:
     """Explain many posts at once. Each is sampled afresh from the seed, whatever its neighbours."""
-    require_at_least(1, samples=samples)
+    require_at_least(1, samples=SAMPLES if samples is None else samples)
     require_at_least(0, seed=seed)
-    check_lengths(posts, "shapley")
+    check_lengths(posts, "shapley", samples)
     if hiding == "replace":
         model.warn_if_unreadable(posts)
     if rough := [len(post.tokens) for post in posts if _is_rough(len(post.tokens), samples)]:
@@ -106,7 +107,7 @@ def shapley_all(
     return found
 
 
-def coalitions(length: int, samples: int, seed: int) -> Iterator[np.ndarray]:
+def coalitions(length: int, samples: int | None, seed: int) -> Iterator[np.ndarray]:
     """The rows of tokens to keep. The first keeps none, and the last keeps all."""
     if _is_exact(length, samples):
         yield from _subsets(length)
@@ -117,15 +118,15 @@ def coalitions(length: int, samples: int, seed: int) -> Iterator[np.ndarray]:
     yield np.ones(length, dtype=bool)
 
 
-def _is_exact(length: int, samples: int) -> bool:
-    return 2**length <= max(samples, 2 * length)
+def _is_exact(length: int, samples: int | None) -> bool:
+    return 2**length <= max(samples or SAMPLES, 2 * length)
 
 
-def _pairs(length: int, samples: int) -> int:
-    return max(1, (samples - 2) // (2 * (length - 1)))
+def _pairs(length: int, samples: int | None) -> int:
+    return max(1 if samples else ORDERS // 2, ((samples or SAMPLES) - 2) // (2 * (length - 1)))
 
 
-def _is_rough(length: int, samples: int) -> bool:
+def _is_rough(length: int, samples: int | None) -> bool:
     return not _is_exact(length, samples) and 2 * _pairs(length, samples) < ENOUGH_ORDERS
 
 
@@ -144,7 +145,7 @@ def _exact_values(values: np.ndarray, length: int) -> np.ndarray:
     return scores
 
 
-def _turns(length: int, samples: int, seed: int) -> np.ndarray:
+def _turns(length: int, samples: int | None, seed: int) -> np.ndarray:
     """When each token is revealed, a row for each order. The second half reverses the first."""
     pairs = _pairs(length, samples)
     turns = np.random.default_rng(seed).permuted(np.tile(np.arange(length), (pairs, 1)), axis=1)

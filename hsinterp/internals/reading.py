@@ -1,5 +1,6 @@
 """Listing a network's sites, and reading one."""
 
+import math
 from collections import OrderedDict
 from difflib import get_close_matches
 from functools import partial
@@ -10,13 +11,15 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike
 
-from hsinterp.classifier import Classifier
+from hsinterp.classifier import Classifier, quoted
 from hsinterp.errors import InputError, ModelError
 from hsinterp.models.sites import EMBEDDINGS, UNITS, read, run
-from hsinterp.text.batches import Batch
-from hsinterp.text.tokens import Texts
+from hsinterp.text.batches import Batch, padded_width
+from hsinterp.text.tokens import Post, Texts
 
 _OLDER_WAYS = {EMBEDDINGS: "embed and from_embeddings", UNITS: "units and read_out"}
+# In bytes. A result that would be mostly padding has the lower limit.
+_LARGEST_RESULT, _LARGEST_IF_PADDED, _MOSTLY_PADDING = 8e9, 2.5e8, 20
 
 
 @jax.jit  # So that a network is traced once, however often it is asked.
@@ -65,6 +68,8 @@ def has_site(model: object, site: str) -> bool:
 def require_site(model: object, site: str, purpose: str) -> Classifier:
     """Return the model if it has this site, and otherwise say what it has."""
     classifier = require_classifier(model, purpose)
+    if not isinstance(site, str):
+        raise InputError(f"{purpose} is for one site at a time. Name one site, such as 'units'.")
     names = sites(classifier)
     if site in names:
         return classifier
@@ -106,7 +111,8 @@ def activations(model: Classifier, texts: Texts, site: str) -> np.ndarray:
         An array with a row for each text, in order. An axis that runs along the text is as long
         as the longest text needs, and holds zeros past the end of a shorter one. For a
         transformer it counts word pieces, the special ones too. Under ``jax.grad``, the array can
-        be differentiated with respect to the values in an edit.
+        be differentiated with respect to the values in an edit. One of over 8 GB is refused, and
+        so is one of over 250 MB that a long text would fill with padding.
 
     >>> import hsinterp
     >>> model = hsinterp.load("cnn-gru")
@@ -114,6 +120,7 @@ def activations(model: Classifier, texts: Texts, site: str) -> np.ndarray:
     (2, 4, 100)
     """
     posts = require_site(model, site, "Reading a site").as_posts(texts)
+    _check_size(model, posts, site)
     order, parts = [], []
     for rows, batch in model.batches(posts or model.as_posts("")):
         values, mask = _read_site(model.network, batch, site)
@@ -121,10 +128,30 @@ def activations(model: Classifier, texts: Texts, site: str) -> np.ndarray:
         parts.append(_trimmed(_untraced(values), np.asarray(mask))[: len(rows)])
     arrays: Any = np if isinstance(parts[0], np.ndarray) else jnp
     shape = np.max([part.shape[1:] for part in parts], axis=0).astype(int)
-    padded = [
-        arrays.pad(part, [(0, 0), *((0, n) for n in shape - part.shape[1:])]) for part in parts
-    ]
-    return arrays.concatenate(padded)[np.argsort(np.concatenate(order))][: len(posts)]
+    result = arrays.zeros((max(1, len(posts)), *shape), parts[0].dtype)
+    for rows, part in zip(order, parts, strict=True):
+        place = (rows, *map(slice, part.shape[1:]))
+        if arrays is np:
+            result[place] = part
+        else:
+            result = result.at[place].set(part)
+    return result[: len(posts)]
+
+
+def _check_size(model: Classifier, posts: list[Post], site: str) -> None:
+    if not posts:
+        return
+    lengths = np.clip([*map(model.vocabulary.length, posts)], 1, model.max_tokens)
+    size, needed = (
+        4 * len(posts) * math.prod(site_shapes(model, padded_width(int(length)))[site])
+        for length in (lengths.max(), lengths.mean())
+    )
+    if size > (_LARGEST_IF_PADDED if size > _MOSTLY_PADDING * needed else _LARGEST_RESULT):
+        raise InputError(
+            f"These values would take up to {size / 1e6:,.0f} MB, since every text is padded to "
+            f"the longest: number {lengths.argmax()}, {quoted(posts[lengths.argmax()])}. Read that "
+            "one by itself, or read fewer texts at a time."
+        )
 
 
 def _untraced(values: Array) -> Any:

@@ -60,6 +60,7 @@ FAMILIES = {
     "xlm-roberta": _ROBERTA,
 }
 _TENSOR_NAME = re.compile(
+    r"(?:_orig_mod\.)?"  # torch.compile adds this.
     r"(?:(?:bert|distilbert|roberta)\.)?(?:(?:encoder|transformer)\.layer\.(\d+)\.)?(.+)\.(\w+)"
 )
 

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,58 +13,76 @@ from hsinterp.models.architectures import Blueprint
 from hsinterp.models.weights import weight_shapes, with_weights
 from hsinterp.predictor import Predictor
 from hsinterp.pretrained import families
-from hsinterp.pretrained.black_box import open_black_box
+from hsinterp.pretrained.black_box import no_tokeniser, open_black_box
 from hsinterp.pretrained.families import Config
 from hsinterp.pretrained.hub import Source, checksum
-from hsinterp.pretrained.outputs import read_outputs
-from hsinterp.pretrained.tokenisers import find_tokeniser, read_tokeniser
+from hsinterp.pretrained.outputs import output_names, read_outputs
+from hsinterp.pretrained.tokenisers import find_tokeniser, read_settings, read_tokeniser
 
 LORA_RANK = 8
 _OPTIONS = ("lora_rank", "dropout_rate", "plain_text")
 _FAMILY_NAMES = "BERT, DistilBERT, RoBERTa and XLM-R"
+_VOCABULARIES = (
+    *("vocab.txt", "vocab.json"),
+    *("sentencepiece.bpe.model", "spiece.model", "spm.model", "tokenizer.model"),
+)
+_WRAP = "If you trust it, open it with transformers and give hsinterp.wrap a function of texts."
 
 
 def _read_config(source: Source) -> Config:
-    config = families.read_json(source.require("config.json"))
-    if config.get("auto_map"):
+    path = source.find("config.json")
+    if source.find("adapter_config.json"):
         raise CheckpointError(
-            f"{source} asks to run code of its own, which is never done here. If you trust it, "
-            "open it with transformers yourself, and give hsinterp.wrap a function that calls it."
+            f"{source} holds a PEFT adapter, which cannot be read here. Merge it into its base: in "
+            "peft, call merge_and_unload(), save that and its tokeniser to a new folder with "
+            "save_pretrained, and give that folder."
         )
+    config = families.read_json(path or source.require("config.json"))
+    if config.get("auto_map"):
+        raise CheckpointError(f"{source} asks to run code of its own, which is never done. {_WRAP}")
     return config
 
 
-def _obstacle(source: Source, config: Config) -> str | None:
-    """Why our encoder cannot run this model, if it cannot."""
+def _tokeniser_file(source: Source, config: Config, settings: Config) -> Path | str:
+    """The file of the model's tokeniser, or else why our encoder cannot run the model."""
+    path = find_tokeniser(source, config, settings)
+    if not (path or source.find(*_VOCABULARIES)):
+        source.require_online()
+        if families.is_supported(config) or not settings:  # A few read bytes, and need no file.
+            raise no_tokeniser(source)
     if not families.is_supported(config):
         kind = config.get("model_type", "model of no stated type")
         return f"{source} is a {kind}, and only the usual {_FAMILY_NAMES} can be looked inside."
-    if not find_tokeniser(source, config):
-        source.require_online()
-        return f"{source} has no tokenizer.json. Its tokeniser's save_pretrained writes one."
-    return None
+    return path or f"{source} has no tokenizer.json. Its tokeniser's save_pretrained writes one."
+
+
+def _no_head(source: Source, config: Config) -> ModelError:
+    command = f"hsinterp train DATA --out DIR --architecture transformer --base {source}"
+    advice = f"Train one: {command}" if families.is_supported(config) else _WRAP
+    return ModelError(f"{source} has no head for classifying texts. {advice}")
 
 
 def open_pretrained(source: Source, only: str | None = None) -> Predictor:
     """A fine-tuned classifier. ``only`` picks a label of one that scores each independently."""
     config = _read_config(source)
-    no_head = ModelError(
-        f"{source} has no head for classifying texts. Train one: hsinterp train DATA --out DIR "
-        f"--architecture transformer --base {source}"
-    )
     if not all(
         name.endswith("SequenceClassification") for name in config.get("architectures") or ()
     ):
-        raise no_head
-    outputs = read_outputs(source, config, only)
-    if obstacle := _obstacle(source, config):
-        return open_black_box(source, outputs, obstacle)
+        raise _no_head(source, config)
+    outputs, settings = read_outputs(source, config, only), read_settings(source)
+    if isinstance(path := _tokeniser_file(source, config, settings), str):
+        return open_black_box(source, outputs, obstacle=path)
     arrays = families.read_weights(source, config)
     if not {"hidden/kernel", "output/kernel"} <= arrays.keys():
-        raise no_head
+        raise _no_head(source, config)
+    if (named := len(output_names(source, config))) != (held := arrays["output/kernel"].shape[1]):
+        raise CheckpointError(
+            f"The config.json of {source} describes {named} output(s), and its weights have "
+            f"{held}. Name each of them in id2label."
+        )
     arrays |= {name: outputs.logits(arrays[name]) for name in ("output/kernel", "output/bias")}
-    head = families.FAMILIES[config["model_type"]].head
-    return _classifier(source, config, arrays, outputs.labels, {"head": head}, seed=None)
+    options = {"head": families.FAMILIES[config["model_type"]].head}
+    return _classifier(source, config, settings, path, arrays, outputs.labels, options, seed=None)
 
 
 def with_new_head(
@@ -79,24 +98,29 @@ def with_new_head(
             f"{source} is one of hsinterp's models, and a base is one that transformers saved. "
             "To go on training it, use hsinterp.fit(hsinterp.load(FOLDER), posts)."
         )
-    config = _read_config(source)
-    if obstacle := _obstacle(source, config):
-        raise ModelError(f"{obstacle} It cannot be fine-tuned here.")
-    return _classifier(source, config, families.read_weights(source, config), labels, options, seed)
+    config, settings = _read_config(source), read_settings(source)
+    if isinstance(path := _tokeniser_file(source, config, settings), str):
+        raise ModelError(f"{path} It cannot be fine-tuned here.")
+    arrays = families.read_weights(source, config)
+    return _classifier(source, config, settings, path, arrays, labels, options, seed)
 
 
 def _classifier(
     source: Source,
     config: Config,
+    settings: Config,
+    path: Path,
     arrays: dict[str, np.ndarray],
     labels: Sequence[str],
     options: dict[str, Any],
     seed: int | None,
 ) -> Classifier:
-    path = find_tokeniser(source, config)
-    assert path is not None
-    plain_text = bool(options.pop("plain_text", False))
-    tokeniser = read_tokeniser(source, path, len(arrays["embedding/embedding"]), plain_text)
+    size, plain_text = len(arrays["embedding/embedding"]), bool(options.pop("plain_text", False))
+    tokeniser = read_tokeniser(source, path, settings, size, plain_text)
+    # The tokeniser may state a lower limit than the table of positions does.
+    positions = arrays["positions/embedding"]
+    limit = int(min(len(positions), settings.get("model_max_length") or len(positions)))
+    arrays = arrays | {"positions/embedding": positions[:limit]}
     blueprint = Blueprint.complete("transformer", families.options(config, arrays) | options)
     outline = blueprint.outline(vocabulary_size=len(tokeniser), classes=len(labels))
     if seed is not None:
@@ -127,10 +151,11 @@ def _checksum(source: Source) -> str:
 def base_weights(base: Base) -> dict[str, np.ndarray]:
     """The weights of a pinned model, downloaded if need be, and verified."""
     source = Source(base.name, base.revision)
-    config = _read_config(source)
+    config = families.read_json(source.require("config.json"))
     if _checksum(source) != base.sha256:
         raise CheckpointError(
             f"The weights of {source} at {base.revision} are not those that the model was built "
-            "on: their checksum differs. Delete them from the cache, and try again."
+            f"on: their checksum differs. Fetch them again: hf download {base.name} --revision "
+            f"{base.revision} --force-download"
         )
     return families.read_weights(source, config)

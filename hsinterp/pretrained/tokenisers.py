@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from tokenizers import AddedToken, Tokenizer, implementations, normalizers, processors
+from tokenizers import AddedToken, Tokenizer, implementations, processors
 
 from hsinterp.errors import CheckpointError
 from hsinterp.pretrained.families import Config, read_json
@@ -12,74 +12,106 @@ from hsinterp.text.pieces import PieceTokeniser
 
 _OLDER_FILES = {"bert": "vocab.txt", "distilbert": "vocab.txt", "roberta": "vocab.json"}
 _USUAL_CLASSES = ("Bert", "DistilBert", "Roberta", "XLMRoberta")
+# The pieces that have a role, and their usual names.
+_ROLES = {
+    "unk": ("[UNK]", "<unk>"),
+    "pad": ("[PAD]", "<pad>"),
+    "cls": ("[CLS]", "<s>"),
+    "sep": ("[SEP]", "</s>"),
+    "mask": ("[MASK]", "<mask>"),
+    "bos": (),
+    "eos": (),
+}
+# As in transformers, these settings overrule the file. Each is given with its name there.
+_OVERRULING = {
+    "BertNormalizer": {
+        "do_lower_case": "lowercase",
+        "strip_accents": "strip_accents",
+        "tokenize_chinese_chars": "handle_chinese_chars",
+    },
+    "ByteLevel": {"add_prefix_space": "add_prefix_space"},
+    "Metaspace": {"prepend_scheme": "prepend_scheme"},
+}
 
 
-def _settings(source: Source) -> Config:
-    path = source.find("tokenizer_config.json")
-    return read_json(path) if path else {}
+def read_settings(source: Source) -> Config:
+    """What ``tokenizer_config.json`` holds, over the older file that names the special pieces."""
+    paths = map(source.find, ("special_tokens_map.json", "tokenizer_config.json"))
+    return {name: value for path in paths if path for name, value in read_json(path).items()}
 
 
 def _text(token: str | Config) -> str:
     return token["content"] if isinstance(token, dict) else token
 
 
-def find_tokeniser(source: Source, config: Config) -> Path | None:
+def find_tokeniser(source: Source, config: Config, settings: Config) -> Path | None:
     """The file from which the tokeniser can be built here, if there is one."""
-    kind = _settings(source).get("tokenizer_class") or config.get("tokenizer_class") or "Bert"
-    older = _OLDER_FILES.get(config["model_type"])
+    kind = settings.get("tokenizer_class") or config.get("tokenizer_class") or "Bert"
+    older = _OLDER_FILES.get(config.get("model_type", ""))
     is_usual = kind.removesuffix("Fast").removesuffix("Tokenizer") in _USUAL_CLASSES
     return source.find("tokenizer.json", *([older] if older and is_usual else []))
 
 
-def read_tokeniser(source: Source, path: Path, size: int, plain_text: bool) -> PieceTokeniser:
+def read_tokeniser(
+    source: Source, path: Path, settings: Config, size: int, plain_text: bool
+) -> PieceTokeniser:
     """The tokeniser in ``path``, for an embedding table of ``size`` rows."""
-    settings = _settings(source)
     merges = source.require("merges.txt") if path.name == "vocab.json" else None
     try:
-        splitter = _build(path, merges, settings)
+        splitter = _build(path, merges)
     except Exception as error:  # The library raises nothing more particular.
         raise CheckpointError(f"{path} is damaged: {error}.") from error
-    if path.name != "tokenizer.json":
-        _add_tokens(splitter, source, settings)
-    if isinstance(splitter.normalizer, normalizers.BertNormalizer):
-        # In transformers too, the settings overrule the file.
-        splitter.normalizer.lowercase = settings.get("do_lower_case", splitter.normalizer.lowercase)
+    _add_tokens(splitter, source, settings, has_added=path.name == "tokenizer.json")
     if splitter.get_vocab_size() > size:
         raise CheckpointError(f"The tokeniser of {source} has more pieces than its weights have.")
+    names = {role: [_text(settings.get(f"{role}_token") or ""), *_ROLES[role]] for role in _ROLES}
 
-    def id_of(role: str, *usual: str) -> int:
-        names = [_text(settings.get(f"{role}_token") or ""), *usual]
-        found = [id_ for name in names if (id_ := splitter.token_to_id(name)) is not None]
+    def id_of(role: str) -> int:
+        found = [id_ for name in names[role] if (id_ := splitter.token_to_id(name)) is not None]
         if not found:
             raise CheckpointError(f"The tokeniser of {source} has no {role}_token.")
         return found[0]
 
-    compact = json.dumps(json.loads(splitter.to_str()), ensure_ascii=False, separators=(",", ":"))
-    hidden_id, padding_id = id_of("unk", "[UNK]", "<unk>"), id_of("pad", "[PAD]", "<pad>")
-    return PieceTokeniser(compact, hidden_id, padding_id, size, plain_text)
+    specification = _overruled(json.loads(splitter.to_str()), settings)
+    for added in specification["added_tokens"]:
+        # A typed special piece is read as text. One with no role, such as [USER], is a word.
+        added["special"] &= any(added["content"] in each for each in names.values())
+    side = settings.get("truncation_side") or (splitter.truncation or {}).get("direction")
+    compact = json.dumps(specification, ensure_ascii=False, separators=(",", ":"))
+    return PieceTokeniser(compact, id_of("unk"), id_of("pad"), size, plain_text, side == "left")
 
 
-def _build(path: Path, merges: Path | None, settings: Config) -> Tokenizer:
+def _build(path: Path, merges: Path | None) -> Tokenizer:
     if path.name == "tokenizer.json":
         return Tokenizer.from_file(str(path))
     if merges is None:
-        pieces = implementations.BertWordPieceTokenizer(
-            str(path),
-            handle_chinese_chars=settings.get("tokenize_chinese_chars", True),
-            strip_accents=settings.get("strip_accents"),
-        )
-        return Tokenizer.from_str(pieces.to_str())
-    has_space = settings.get("add_prefix_space", False)
-    pairs = implementations.ByteLevelBPETokenizer(str(path), str(merges), has_space)
+        return Tokenizer.from_str(implementations.BertWordPieceTokenizer(str(path)).to_str())
+    pairs = implementations.ByteLevelBPETokenizer(str(path), str(merges))
     splitter = Tokenizer.from_str(pairs.to_str())
     closing, opening = ((name, splitter.get_vocab()[name]) for name in ("</s>", "<s>"))
-    splitter.post_processor = processors.RobertaProcessing(closing, opening, True, has_space)
+    splitter.post_processor = processors.RobertaProcessing(closing, opening, True, False)
     return splitter
 
 
-def _add_tokens(splitter: Tokenizer, source: Source, settings: Config) -> None:
-    """Add the words that were given pieces of their own in fine-tuning."""
+def _overruled(specification: Config, settings: Config) -> Config:
+    if "add_prefix_space" in settings:
+        scheme = "always" if settings["add_prefix_space"] else "never"
+        settings = settings | {"prepend_scheme": scheme}
+    splitting = specification["pre_tokenizer"] or {}
+    for step in (specification["normalizer"] or {}, *splitting.get("pretokenizers", [splitting])):
+        names = _OVERRULING.get(step.get("type", ""), {})
+        step |= {ours: settings[theirs] for theirs, ours in names.items() if theirs in settings}
+    return specification
+
+
+def _add_tokens(splitter: Tokenizer, source: Source, settings: Config, has_added: bool) -> None:
+    """Add the words that were given pieces of their own in fine-tuning, if they are lacking."""
     listed = {int(id_): each for id_, each in settings.get("added_tokens_decoder", {}).items()}
-    if not listed and source.revision is None and (path := source.find("added_tokens.json")):
+    if not (listed or has_added) and (path := source.find("added_tokens.json")):
         listed = {id_: {"content": word} for word, id_ in read_json(path).items()}
-    splitter.add_tokens([AddedToken(**listed[id_]) for id_ in sorted(listed)])
+    present = splitter.get_added_tokens_decoder()
+    splitter.add_tokens([AddedToken(**listed[id_]) for id_ in sorted(listed.keys() - present)])
+    extra = settings.get("additional_special_tokens") or settings.get("extra_special_tokens") or []
+    names = map(_text, extra.values() if isinstance(extra, dict) else extra)
+    special = {token.content for token in present.values()}
+    splitter.add_special_tokens([name for name in names if name not in special])

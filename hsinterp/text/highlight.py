@@ -35,7 +35,9 @@ _TEMPLATE = Environment(autoescape=True).from_string(
     '{% if caption or legend %}<div class="hs-legend" style="font-size: 0.8em; opacity: 0.85">'
     "{{ caption }}{% for colour, meaning in legend %} "
     '<span style="white-space: nowrap"><span style="color: {{ colour }}">■</span> '
-    "{{ meaning }}</span>{% endfor %}</div>{% endif %}</div>"
+    "{{ meaning }}</span>{% endfor %}</div>{% endif %}"
+    '{% for note in notes %}<div class="hs-note" style="font-size: 0.8em; font-weight: 600">'
+    "{{ note }}</div>{% endfor %}</div>"
 )
 
 
@@ -116,6 +118,7 @@ def highlight_html(
     scale: float,
     caption: str = "",
     meanings: Sequence[str] = (),
+    notes: Sequence[str] = (),
 ) -> str:
     """Shade each token by its score. ``meanings`` says what orange, then blue, stands for."""
     pieces = display_pieces(post)
@@ -123,5 +126,5 @@ def highlight_html(
     colours = (f"rgb({FOR_RGB})", f"rgb({AGAINST_RGB})")
     legend = list(zip(colours, map(mask, meanings), strict=False))
     return _TEMPLATE.render(
-        pieces=boxes, direction=direction(pieces), caption=mask(caption), legend=legend
+        pieces=boxes, direction=direction(pieces), caption=mask(caption), legend=legend, notes=notes
     )

@@ -6,6 +6,7 @@ each of which owns some pieces: hiding a word hides them, and their scores add u
 
 import hashlib
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -28,6 +29,7 @@ from hsinterp.text.tokens import (
     tokenize,
 )
 from hsinterp.text.vocabulary import UNKNOWN, Hiding, hide_tokens
+from hsinterp.text.windows import window_slices
 
 _HALF_A_CHARACTER = regex.compile("[\ud800-\udfff]")
 
@@ -41,6 +43,7 @@ class PieceTokeniser:
         padding_id: What fills a batch.
         size: The rows of the model's embedding table.
         plain_text: Whether it first drops handles and links, and spells out emoji.
+        keeps_end: Whether a text that is cut loses its start.
     """
 
     unit = "pieces"
@@ -52,8 +55,9 @@ class PieceTokeniser:
         padding_id: int,
         size: int,
         plain_text: bool = False,
+        keeps_end: bool = False,
     ) -> None:
-        self.specification, self.plain_text = specification, plain_text
+        self.specification, self.plain_text, self.keeps_end = specification, plain_text, keeps_end
         self.hidden_id, self.padding_id, self._size = hidden_id, padding_id, size
         self._name = hashlib.sha256(f"{plain_text}{specification}".encode()).hexdigest()
         self._splitter = Tokenizer.from_str(specification)
@@ -129,11 +133,30 @@ class PieceTokeniser:
 
     def reading(self, post: Post, limit: int) -> tuple[int, ...]:
         """The ids that a model sees of a post."""
-        return _cut(_pieces(post).ids, limit)
+        return self._cut(_pieces(post).ids, limit)
 
     def owners(self, post: Post, limit: int) -> tuple[int, ...]:
         """For each of those ids, the position of its token."""
-        return _cut(_pieces(post).owners, limit)
+        return self._cut(_pieces(post).owners, limit)
+
+    def _cut(self, row: tuple[int, ...], limit: int) -> tuple[int, ...]:
+        """The special pieces that open and close every text stay."""
+        if len(row) <= limit:
+            return row
+        return (row[0], *row[1 - limit :]) if self.keeps_end else (*row[: limit - 1], row[-1])
+
+    def windows(self, post: Post, limit: int) -> list[tuple[int, Post]]:
+        """Each window's first token, and the window as a post with special pieces of its own."""
+        (opening, *ids, closing), owners = _pieces(post).ids, _pieces(post).owners[1:-1]
+        found = []
+        for part in window_slices(len(ids), limit - 2):
+            first = max(0, min(owners[part]))
+            span = slice(first, max(owners[part]) + 1)
+            own = (NO_OWNER, *(max(NO_OWNER, each - first) for each in owners[part]), NO_OWNER)
+            pieces = Pieces((opening, *ids[part], closing), own, post.tokens[span], self._name)
+            window = Post(post.text, pieces.tokens, post.offsets[span], post.author, None, pieces)
+            found.append((first, window))
+        return found
 
     def batch(self, posts: Sequence[Post], shape: tuple[int, int], limit: int) -> Batch:
         """The posts as one padded batch, each cut to ``limit`` pieces."""
@@ -170,6 +193,12 @@ class PieceTokeniser:
         typed = [id_ for id_, owner in zip(ids, owners, strict=True) if owner != NO_OWNER]
         return typed.count(self.hidden_id) / max(1, len(typed))
 
+    def knows_whole(self, post: Post) -> list[bool]:
+        """Whether each token is one piece, and not the unknown one."""
+        ids, owners, _, _ = _pieces(post)
+        counts, last = Counter(owners), dict(zip(owners, ids, strict=True))
+        return [counts[at] == 1 and last[at] != self.hidden_id for at in range(len(post.tokens))]
+
     def __contains__(self, word: object) -> bool:
         return isinstance(word, str) and self.hidden_id not in self.encode([word])
 
@@ -193,8 +222,3 @@ def _nearest_span(spans: list[tuple[int, int]], start: int, end: int) -> tuple[i
 def _pieces(post: Post) -> Pieces:
     assert post.pieces is not None, "Pass the post through as_posts first."
     return post.pieces
-
-
-def _cut(row: tuple[int, ...], limit: int) -> tuple[int, ...]:
-    """The first pieces, and the special one that closes every text."""
-    return row if len(row) <= limit else (*row[: limit - 1], row[-1])

@@ -1,13 +1,14 @@
 """The mapping from tokens to ids."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from itertools import compress
 from typing import Literal
 
 from hsinterp.errors import InputError
 from hsinterp.text.batches import PADDING_ID, Batch, pad
 from hsinterp.text.tokens import LATEST_VERSION, Post, Texts, as_posts
+from hsinterp.text.windows import window_slices
 
 PADDING, UNKNOWN = "<pad>", "<unk>"
 UNKNOWN_ID = PADDING_ID + 1
@@ -35,6 +36,7 @@ class Vocabulary:
     """
 
     unit, hidden_id = "tokens", UNKNOWN_ID
+    keeps_end = False
 
     def __init__(self, words: Iterable[str], *, version: int = 1) -> None:
         if version not in range(1, LATEST_VERSION + 1):
@@ -49,13 +51,18 @@ class Vocabulary:
 
     @classmethod
     def from_posts(
-        cls, posts: Iterable[Post], *, min_count: int = 2, max_size: int = 30_000
+        cls,
+        posts: Iterable[Post],
+        *,
+        min_count: int = 2,
+        max_size: int = 30_000,
+        public: Container[str] = (),
     ) -> "Vocabulary":
-        """The most common tokens among those found in at least ``min_count`` posts."""
-        posts = list(posts)
+        """The most common tokens among those in ``min_count`` different texts, or in ``public``."""
+        posts = list({post.text or post.tokens: post for post in posts}.values())
         counts = Counter(token for post in posts for token in set(post.tokens))
-        ranked = sorted(counts, key=lambda token: (-counts[token], token))
-        words = (token for token in ranked[:max_size] if counts[token] >= min_count)
+        kept = (token for token, count in counts.items() if count >= min_count or token in public)
+        words = sorted(kept, key=lambda token: (-counts[token], token))[:max_size]
         return cls(words, version=max((post.version or 1 for post in posts), default=1))
 
     def encode(self, tokens: Iterable[str]) -> list[int]:
@@ -73,6 +80,12 @@ class Vocabulary:
     def length(self, post: Post) -> int:
         return len(post.tokens)
 
+    def windows(self, post: Post, limit: int) -> list[tuple[int, Post]]:
+        return [
+            (part.start, Post(post.text, post.tokens[part], post.offsets[part], post.author))
+            for part in window_slices(len(post.tokens), limit)
+        ]
+
     def batch(self, posts: Sequence[Post], shape: tuple[int, int], limit: int) -> Batch:
         return Batch(pad([self.encode(post.tokens[:limit]) for post in posts], shape))
 
@@ -82,6 +95,9 @@ class Vocabulary:
     def is_foreign(self, post: Post) -> bool:
         words = [token for token in post.tokens if token[:1].isalpha()]
         return len(words) >= 4 and 2 * sum(word not in self._ids for word in words) >= len(words)
+
+    def knows_whole(self, post: Post) -> list[bool]:
+        return [token in self._ids for token in post.tokens]
 
     def __contains__(self, token: object) -> bool:
         return token in self._ids

@@ -1,12 +1,14 @@
 """Starting values for word embeddings: from a hub model's word pieces, or from a text file."""
 
 import os
+from collections.abc import Container
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 from safetensors import safe_open
 from sklearn.decomposition import PCA
+from tokenizers import Tokenizer
 
 from hsinterp.errors import DataError, InputError
 from hsinterp.pretrained.hub import MINILM, PREFIX, Source
@@ -33,8 +35,6 @@ def _word_piece_table(path: str) -> np.ndarray:
 
 def word_piece_vectors(vocabulary: Vocabulary, size: int) -> dict[str, np.ndarray]:
     """Each word as the mean of its MiniLM word pieces, reduced to ``size`` principal components."""
-    from tokenizers import Tokenizer
-
     splitter = Tokenizer.from_file(_hub_file("tokenizer.json"))
     splitter.no_padding()
     table = _word_piece_table(_hub_file("model.safetensors"))
@@ -55,6 +55,13 @@ def word_piece_vectors(vocabulary: Vocabulary, size: int) -> dict[str, np.ndarra
     with np.errstate(invalid="ignore", divide="ignore"):  # One word has no variance to explain.
         reduced = components.fit_transform(vectors)
     return dict(zip(found, np.pad(reduced, ((0, 0), (0, size - reduced.shape[1]))), strict=True))
+
+
+def public_words(vocabulary: Vocabulary, source: str | os.PathLike[str]) -> Container[str]:
+    """Which of these words the source holds whole. To store one of those gives nothing away."""
+    if source == "minilm":
+        return Tokenizer.from_file(_hub_file("tokenizer.json")).get_vocab()
+    return () if source == "random" else text_file_vectors(vocabulary, Path(source))
 
 
 def starting_embeddings(

@@ -1,13 +1,16 @@
 """The training posts, encoded once and dealt into shuffled batches of similar lengths."""
 
+import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import jax
 import numpy as np
+from jaxtyping import Float
 
 from hsinterp.classifier import Classifier
-from hsinterp.text.batches import Batch, group_by_width
+from hsinterp.text.batches import Batch, padded_width
 from hsinterp.text.tokens import Post
 
 # Long posts get fewer rows, so that a step's cost stays bounded.
@@ -15,12 +18,16 @@ _MAX_TOKENS_PER_STEP, _MAX_PIECES_PER_STEP = 4096, 2048
 
 
 class Examples(NamedTuple):
-    """Posts of one padded width, with each one's class or soft label, weight, and row."""
+    """Posts of one padded width, with each one's class or soft label, weight, and row.
+
+    Posts that are read in windows have ``shares``, and their batch has an axis of windows too.
+    """
 
     batch: Batch
     labels: np.ndarray
     weights: np.ndarray
     rows: np.ndarray
+    shares: Float[np.ndarray, "posts windows"] | None = None
 
 
 def class_weights(labels: np.ndarray, power: float) -> np.ndarray:
@@ -38,22 +45,39 @@ def bucket_examples(
     posts: Sequence[Post],
     labels: np.ndarray,
     weights: np.ndarray,
-    max_tokens: int,
+    max_tokens: int | None,
 ) -> list[Examples]:
-    """Encode the posts, one bucket for each padded width."""
-    posts, buckets = classifier.as_posts(posts), []
-    lengths = [min(classifier.vocabulary.length(post), max_tokens) for post in posts]
-    for width, rows in group_by_width(lengths).items():
-        batch = classifier.encode(
-            [posts[row] for row in rows], (len(rows), width), limit=max_tokens
+    """Encode the posts, one bucket for each padded shape. ``max_tokens`` cuts them."""
+    posts = classifier.as_posts(posts)
+    windows = [[(0, post)] if max_tokens else classifier.windows_of(post) for post in posts]
+    by_shape = defaultdict(list)
+    for row, each in enumerate(windows):
+        length = classifier.vocabulary.length(each[0][1])
+        count = 1 << (len(each) - 1).bit_length()  # Few shapes, since each is compiled.
+        by_shape[count, padded_width(min(length, max_tokens or length))].append(row)
+    buckets = []
+    for (count, width), members in sorted(by_shape.items()):
+        filled = [windows[row][at % len(windows[row])][1] for row in members for at in range(count)]
+        batch = classifier.encode(filled, (len(filled), width), limit=max_tokens)
+        rows = np.array(members)
+        bucket = Examples(batch, labels[rows], weights[rows].astype(np.float32), rows)
+        buckets.append(
+            _stacked(bucket, [len(windows[row]) for row in rows]) if count > 1 else bucket
         )
-        buckets.append(Examples(batch, labels[rows], weights[rows].astype(np.float32), rows))
     return buckets
+
+
+def _stacked(bucket: Examples, counts: list[int]) -> Examples:
+    """Put each post's windows in one row. Those past its count only fill the row."""
+    batch = jax.tree.map(lambda x: x.reshape(len(counts), -1, *x.shape[1:]), bucket.batch)
+    is_real = np.arange(batch.ids.shape[1]) < np.array(counts)[:, None]
+    shares = is_real / is_real.sum(axis=1, keepdims=True)
+    return bucket._replace(batch=batch, shares=shares.astype(np.float32))
 
 
 def _rows_per_step(bucket: Examples, batch_size: int) -> int:
     budget = _MAX_TOKENS_PER_STEP if bucket.batch.words is None else _MAX_PIECES_PER_STEP
-    return max(1, min(batch_size, budget // bucket.batch.ids.shape[1]))
+    return max(1, min(batch_size, budget // math.prod(bucket.batch.ids.shape[1:])))
 
 
 def steps_per_epoch(buckets: Sequence[Examples], batch_size: int) -> int:

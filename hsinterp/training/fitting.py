@@ -20,6 +20,7 @@ from hsinterp.errors import InputError, ModelError, check_seed, warn
 from hsinterp.internals.reading import require_classifier
 from hsinterp.models.unknown_authors import authors_uncounted
 from hsinterp.runtime.streams import progress
+from hsinterp.text.languages import shared_language
 from hsinterp.text.tokens import Post
 from hsinterp.training.defaults import default_optimiser, suited_settings
 from hsinterp.training.epochs import (
@@ -36,6 +37,7 @@ from hsinterp.training.step import TrainingState, initial_state, training_step
 
 # A small corpus takes few steps an epoch, and would be given up on before it had learnt anything.
 _MIN_STEPS_BEFORE_STOPPING = 200
+_DIVERGED = 15  # Times the loss of a model that only guesses.
 
 Check = dict[str, float]
 Settings = TrainingSettings | Literal["auto"] | None
@@ -67,7 +69,8 @@ def fit(
 
     Args:
         classifier: Where to start: a model that was loaded or trained, or a network of your own.
-            It keeps its tokeniser and labels, and is left alone.
+            It keeps its tokeniser and labels, and is left alone. A transformer's copy reads long
+            posts in windows, unless the settings have ``max_tokens``.
         posts: A table with ``text`` and ``label``, and ``author`` for a model that uses context.
         validation: The posts to stop on. Without them, a ``split`` column decides (``test`` rows
             are never read), or else 15% of the posts are held out by content.
@@ -104,6 +107,10 @@ def fit(
     if settings == "auto":
         settings = suited_settings(classifier, len(posts))
     settings = checked_settings(settings)
+    if classifier.reads_pieces and settings.max_tokens is None:
+        classifier = replace(classifier, windows=True)
+    if classifier.language and classifier.language != shared_language(classifier.as_posts(posts)):
+        classifier = replace(classifier, language=None)
     checks = _checks(classifier, posts, soft_labels, optimiser, trainable, settings, seed, on_step)
     with authors_uncounted():
         best, history = _stop_early(checks, classifier, validation, settings.patience, on_check)
@@ -144,8 +151,12 @@ def _shares(classifier: Classifier, posts: pd.DataFrame, soft_labels: pd.DataFra
     )
 
 
-def _limit(classifier: Classifier, posts: Sequence[Post], settings: TrainingSettings) -> int:
-    limit = min(settings.max_tokens, classifier.max_tokens or settings.max_tokens)
+def _limit(classifier: Classifier, posts: Sequence[Post], settings: TrainingSettings) -> int | None:
+    """Where posts are cut, if they are."""
+    limits = [each for each in (settings.max_tokens, classifier.max_tokens) if each]
+    if not limits or (classifier.windows and settings.max_tokens is None):
+        return None
+    limit = min(limits)
     if cut := sum(classifier.vocabulary.length(post) > limit for post in posts):
         read = f"{limit} {classifier.vocabulary.unit}"
         warn(f"Training reads the first {read} of a post: {cut:,} of {len(posts):,} are cut.")
@@ -201,7 +212,7 @@ def _checks(
         state, loss = recalled(number, state) or kept(number, take(steps, state))
         deque(steps, maxlen=0)  # Pass over the batches of a stretch that was recalled.
         if not math.isfinite(loss):
-            raise ModelError("The training loss is no longer finite. Lower the learning rate.")
+            raise ModelError("Training diverged: the loss is not finite. Lower the learning rate.")
         weights_now = jax.tree.map(jnp.copy, state.average or state.weights)
         check = {"epoch": number / epoch_length, "training_loss": loss}
         yield start.with_network(recipe.join(weights_now, frozen)), number, check
@@ -230,4 +241,10 @@ def _stop_early(
             best, best_rank, best_at = classifier, (score, -loss), len(history)
         elif len(history) - best_at >= patience and steps >= _MIN_STEPS_BEFORE_STOPPING:
             break
+    loss = max(history[best_at - 1][name] for name in ("training_loss", "validation_loss"))
+    if loss > _DIVERGED * (guessing := math.log(len(start.labels))):
+        raise ModelError(
+            f"Training diverged: the loss is {loss:,.0f}, where guessing gives {guessing:.1f}. "
+            "Lower the learning rate."
+        )
     return best, history

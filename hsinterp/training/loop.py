@@ -1,6 +1,7 @@
 """Training from the start: build a network for a table of posts, then fit it."""
 
 import os
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -17,10 +18,11 @@ from hsinterp.models.architectures import Blueprint
 from hsinterp.models.authors import AuthorTable
 from hsinterp.pretrained.hub import MINILM, PREFIX, Source
 from hsinterp.pretrained.opening import with_new_head
-from hsinterp.text.tokens import LATEST_VERSION, as_posts
+from hsinterp.text.languages import shared_language
+from hsinterp.text.tokens import LATEST_VERSION, Post, as_posts
 from hsinterp.text.vocabulary import Vocabulary
 from hsinterp.training.defaults import settings_for
-from hsinterp.training.embeddings import starting_embeddings
+from hsinterp.training.embeddings import public_words, starting_embeddings
 from hsinterp.training.fitting import (
     Check,
     Settings,
@@ -85,6 +87,7 @@ def train(
     check_seed(seed)
     posts, validation = checked_split(posts, validation)
     classes, options = class_names(posts["label"]), {**(options or {})}
+    tokenised = as_posts(posts, tokeniser_version)
     if architecture == "transformer":
         source = Source.of(base or PREFIX + MINILM)
         untrained, settings = with_new_head(source, classes, options, seed), settings or "auto"
@@ -93,18 +96,27 @@ def train(
         raise InputError("A base is for the architecture transformer. Others take embeddings.")
     else:
         settings = settings_for(len(posts)) if settings == "auto" else checked_settings(settings)
-        vocabulary = Vocabulary.from_posts(
-            as_posts(posts, tokeniser_version),
-            min_count=settings.min_count,
-            max_size=settings.max_vocabulary,
-        )
         blueprint = Blueprint.complete(architecture, options)
+        source_of_words = embeddings if blueprint.options.get("embedding_size") else "random"
+        vocabulary = _vocabulary(tokenised, source_of_words, settings)
         table = _table(blueprint, vocabulary, embeddings, settings, seed)
         untrained = _untrained(blueprint, vocabulary, classes, table, authors, seed)
+        untrained.windows = settings.max_tokens is None and "max_tokens" not in options
         origin = {"embeddings": Path(embeddings).name}
     passed: dict[str, Any] = {"on_check": on_check, "on_step": on_step, "soft_labels": soft_labels}
     best = fit(untrained, posts, validation, seed=seed, settings=settings, **passed)
-    return replace(best, record=origin | best.record)
+    return replace(best, record=origin | best.record, language=shared_language(tokenised))
+
+
+def _vocabulary(
+    posts: list[Post], source: str | os.PathLike[str], settings: TrainingSettings
+) -> Vocabulary:
+    """A saved model shows its words to whoever gets it, and one post's word may be a secret."""
+    every = Vocabulary.from_posts(posts, min_count=1, max_size=sys.maxsize)
+    public = public_words(every, source) if settings.public_words else ()
+    return Vocabulary.from_posts(
+        posts, min_count=settings.min_count, max_size=settings.max_vocabulary, public=public
+    )
 
 
 def _table(

@@ -26,8 +26,10 @@ class TrainingSettings:
         embedding_scale: The standard deviation of pretrained embeddings at the start. The larger
             it is, the more slowly training overwrites them.
         min_count: A word joins the vocabulary if this many training posts hold it.
+        public_words: A rarer word joins it too, if the pretrained embeddings hold it whole.
         max_vocabulary: The most words in the vocabulary. The commonest are kept.
-        max_tokens: Training reads this many tokens of a post, and says how many posts it cut.
+        max_tokens: By default training reads all of a post. With this, it reads so many tokens,
+            and says how many posts it cut, and a new model has no ``windows``.
 
     >>> import hsinterp
     >>> hsinterp.TrainingSettings(class_weight_power=0).class_weight_power
@@ -44,12 +46,14 @@ class TrainingSettings:
     averaging: float = 0.99
     embedding_scale: float = 0.5
     min_count: int = 2
+    public_words: bool = False
     max_vocabulary: int = 30_000
-    max_tokens: int = 256
+    max_tokens: int | None = None
 
     def __post_init__(self) -> None:
-        counts = ("batch_size", "max_epochs", "max_vocabulary", "max_tokens")
+        counts = ("batch_size", "max_epochs", "max_vocabulary")
         require_at_least(1, **{name: getattr(self, name) for name in counts})
+        require_at_least(1, max_tokens=1 if self.max_tokens is None else self.max_tokens)
         for name in ("patience", "checks_per_epoch", "min_count"):
             if not getattr(self, name) >= 1:
                 raise InputError(f"{name} must be at least 1, not {getattr(self, name)}.")
@@ -61,5 +65,6 @@ class TrainingSettings:
                 f"class_weight_power must be from 0 to {_MAX_POWER}, not {self.class_weight_power}."
                 " 1 already makes every class weigh the same."
             )
-        if not (self.learning_rate > 0 and self.embedding_scale > 0):
-            raise InputError("learning_rate and embedding_scale must be positive.")
+        for name in ("learning_rate", "embedding_scale"):
+            if not getattr(self, name) > 0:
+                raise InputError(f"{name} must be above 0, not {getattr(self, name)}.")

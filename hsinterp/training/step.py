@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 import optax
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, ArrayLike, Float, Int
 
+from hsinterp.text.batches import Batch
 from hsinterp.training.epochs import Examples
 from hsinterp.training.recipe import Recipe
 
@@ -43,7 +44,7 @@ def training_step(
         cross_entropy = optax.softmax_cross_entropy
 
     def loss_of(trained: list[Array]) -> tuple[Array, Array]:
-        logits = recipe.join(trained, frozen)(batch, key=dropout_key)
+        logits = _logits(recipe.join(trained, frozen), batch, examples.shares, dropout_key)
         losses = cross_entropy(logits, examples.labels)
         return (examples.weights * losses).sum() / settings.batch_size, losses
 
@@ -56,3 +57,13 @@ def training_step(
         decay = jnp.minimum(settings.averaging, (1 + state.steps) / (10 + state.steps))
         average = optax.incremental_update(weights, average, 1 - decay)
     return TrainingState(weights, average, optimiser, state.steps + 1), losses
+
+
+def _logits(network: Any, batch: Batch, shares: ArrayLike | None, key: Array) -> Array:
+    """Windows are run one at a time and recomputed for the gradient, so they cost no memory."""
+    if shares is None:
+        return network(batch, key=key)
+    windows = jax.tree.map(lambda array: array.swapaxes(0, 1), batch)
+    run = jax.checkpoint(lambda each: network(each[0], key=each[1]))
+    logits = jax.lax.map(run, (windows, jax.random.split(key, len(windows.ids))))
+    return jnp.einsum("pw,wpc->pc", shares, logits)

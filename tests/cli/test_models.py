@@ -25,10 +25,10 @@ def run(*arguments):
 
 @pytest.fixture(scope="module")
 def data(tmp_path_factory):
-    """Four labels in another script, and a `split` column that means something else."""
+    """Four labels in another script, and a `split` column."""
     random, words = Random(0), ["мы", "они", "здесь", "там", "снова", "вчера", "очень", "да"]
     rows = [
-        (" ".join(random.sample([cue, *random.sample(words, 4)], 5)), label, "test")
+        (" ".join(random.sample([cue, *random.sample(words, 4)], 5)), label, "train")
         for label, cue in list(CUES.items()) * 100
     ]
     path = tmp_path_factory.mktemp("data") / "posts.csv"
@@ -42,10 +42,8 @@ def unreachable(name):
 
 @pytest.fixture(scope="module")
 def trained(data):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(embeddings, "_hub_file", unreachable)
-        with pytest.warns(hsinterp.HsinterpWarning, match="starts from random ones"):
-            result = run("train", data, "--out", data.with_name("model"), "--seed", 3)
+    options = ["--seed", 3, "--embeddings", "random"]
+    result = run("train", data, "--out", data.with_name("model"), *options)
     return data.with_name("model"), result
 
 
@@ -108,14 +106,14 @@ def test_options_reach_the_model(data, tmp_path):
     model = hsinterp.load(tmp_path)
     assert (model.blueprint.name, model.history["epoch"].max()) == ("cnn-word", 1)
     settings = model.record["settings"]
-    assert (settings["class_weight_power"], settings["min_count"]) == (1, 1)
+    assert (settings["class_weight_power"], settings["public_words"]) == (1, True)
 
 
 @pytest.mark.slow
-def test_embeddings_that_were_asked_for_are_not_swapped(data, tmp_path, monkeypatch):
+def test_embeddings_that_cannot_be_downloaded_are_not_swapped(data, tmp_path, monkeypatch):
     monkeypatch.setattr(embeddings, "_hub_file", unreachable)
     with pytest.raises(DataError):
-        run("train", data, "--out", tmp_path, "--embeddings", "minilm")
+        run("train", data, "--out", tmp_path)
 
 
 @pytest.mark.slow

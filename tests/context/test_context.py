@@ -90,7 +90,7 @@ def test_shuffling_deals_whole_rows_to_other_authors(tables):
 
 
 def test_numeric_ids_and_labels_work_as_names_do():
-    posts = pd.DataFrame({"text": list("wxyz"), "author": [1, 2, 3, None], "label": [1, 0, 0, 0]})
+    posts = pd.DataFrame({"text": list("wxwz"), "author": [1, 2, 3, None], "label": [1, 0, 0, 0]})
     authors = pd.DataFrame({"author": [1, 2, 3], "age": ["old", "young", "old"]})
     edges = edge_table((1, 9), (2, 9), (3, 9), (None, 9))
     table = describe_authors(posts, edges, authors, attributes=["age"], seed_label=1)

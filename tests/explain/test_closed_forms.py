@@ -13,7 +13,7 @@ from scipy.special import expit
 
 import hsinterp
 from hsinterp import InputError
-from hsinterp.explain import gradients
+from hsinterp.explain import paths
 from hsinterp.explain.methods import METHOD_NAMES
 
 WEIGHTS = {"a": 0.3, "b": 0.2, "c": -0.1, "d": 0.01, "e": 0.0}
@@ -94,10 +94,10 @@ def test_skipping_the_convolution_on_the_path_changes_nothing(shipped):
 def test_a_new_sentence_length_compiles_nothing():
     model = linear(in_logits=True)
     hsinterp.integrated_gradients(model, "a")
-    compiled = gradients._path_scores._cache_size()
+    compiled = paths._path_scores._cache_size()
     for length in (2, 17, 40, 64):
         hsinterp.integrated_gradients(model, "d " * length)
-    assert gradients._path_scores._cache_size() == compiled
+    assert paths._path_scores._cache_size() == compiled
 
 
 def game(value):

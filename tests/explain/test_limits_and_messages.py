@@ -15,8 +15,17 @@ def needs_three_words(texts):
 @pytest.mark.parametrize("seed", range(3))
 def test_too_few_shapley_orders_are_warned_of_and_their_error_bars_hold_the_truth(seed):
     with pytest.warns(HsinterpWarning, match="samples=4848"):
-        found = hsinterp.shapley(needs_three_words, "x y z" + " a" * 300, seed=seed)
+        found = hsinterp.shapley(needs_three_words, "x y z" + " a" * 300, samples=1024, seed=seed)
     assert (abs(found.scores[:3] - 0.8 / 3) <= 2 * found.details["standard_errors"][:3]).all()
+
+
+@pytest.mark.slow
+def test_by_default_shapley_samples_grow_with_the_text_up_to_a_limit(recwarn):
+    found = hsinterp.shapley(needs_three_words, "x y z" + " a" * 130)
+    assert found.scores[:3] == pytest.approx([0.8 / 3] * 3, abs=0.08)
+    assert not recwarn
+    with pytest.raises(InputError, match=r"past 512.*--samples"):
+        hsinterp.shapley(needs_three_words, "a " * 513)
 
 
 @pytest.mark.parametrize("method", TOKEN_LIMITS)

@@ -115,9 +115,9 @@ def test_offsets_slice_the_source(explain):
 @pairs("function")
 def test_each_repeat_of_a_word_is_hidden_by_itself(explain):
     def starts_badly(texts):
-        return [[0.9, 0.1] if text.startswith("bad") else [0.2, 0.8] for text in texts]
+        return [[0.9, 0.1] if text.startswith("Bad") else [0.2, 0.8] for text in texts]
 
-    [found] = explain(["bad &amp; bad"], model=starts_badly)
+    [found] = explain(["Bad &amp; bad"], model=starts_badly)
     assert found.scores == pytest.approx([0.7, 0, 0], abs=1e-4)
 
 

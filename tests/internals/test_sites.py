@@ -178,3 +178,14 @@ def test_mistakes_say_what_to_do(transformer, tmp_path):
         sites(hsinterp.wrap(print, ["a", "b"]))
     with pytest.raises(hsinterp.CheckpointError, match="edit"):
         hsinterp.save(intervene(transformer, {"units": jnp.tanh}), tmp_path)
+
+
+@pytest.mark.parametrize("edit", [lambda x: x.mean(0), lambda x: x[::-1], lambda x: x - x.mean()])
+def test_an_edit_that_mixes_rows_is_refused(shipped, edit):
+    with pytest.raises(hsinterp.InputError, match=r"mixes rows.*hsinterp\.activations"):
+        hsinterp.intervene(shipped, {"units": edit})
+
+
+def test_a_list_of_sites_is_refused_by_name(shipped):
+    with pytest.raises(hsinterp.InputError, match="one site at a time"):
+        hsinterp.activations(shipped, ["a"], ["units", "states"])

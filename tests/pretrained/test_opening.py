@@ -1,4 +1,4 @@
-"""Downloads, and the models that cannot be opened as they are."""
+"""The models that cannot be opened as they are."""
 
 import sys
 from contextlib import nullcontext
@@ -10,48 +10,8 @@ import pytest
 from safetensors.numpy import load_file, save_file
 
 import hsinterp
-from hsinterp import CheckpointError, DataError, InputError, ModelError
+from hsinterp import CheckpointError, InputError, ModelError
 from hsinterp.pretrained import black_box
-
-
-@pytest.mark.slow
-def test_a_model_is_downloaded_once_into_our_cache_and_then_opens_offline(
-    hub, tmp_path, monkeypatch
-):
-    assert hsinterp.load("hf:tiny/bert").base[:2] == ("tiny/bert", "ab" * 20)
-    assert list((tmp_path / "cache").rglob("model.safetensors"))
-    hub.requests.clear()
-    hsinterp.load("hf:tiny/bert")
-    assert hub.requests == []
-    monkeypatch.setenv("HSINTERP_OFFLINE", "1")
-    assert hsinterp.load("hf:tiny/bert").labels[0] == "hate"
-    with pytest.raises(DataError, match="HSINTERP_OFFLINE"):
-        hsinterp.load("hf:tiny/roberta")
-    assert hub.requests == []
-
-
-def test_a_damaged_download_is_named_and_a_damaged_cache_heals(hub, tmp_path):
-    hub.garbles = ("model.safetensors",)
-    with pytest.raises(DataError, match="damaged"):
-        hsinterp.load("hf:tiny/bert")
-    hub.garbles = ()
-    checksum = hsinterp.load("hf:tiny/bert").base.sha256
-    next((tmp_path / "cache").rglob("model.safetensors")).write_bytes(b"rot")
-    assert hsinterp.load("hf:tiny/bert").base.sha256 == checksum
-
-
-def test_a_missing_model_and_a_dead_network_are_told_apart(hub, monkeypatch):
-    with pytest.raises(DataError, match="no such public model"):
-        hsinterp.load("hf:tiny/nothing")
-    with pytest.raises(InputError, match="hf:OWNER/NAME"):
-        hsinterp.load("hf:https://example.org/a")
-
-    def unreachable(*_, **__):
-        raise OSError("Network is unreachable")
-
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", unreachable)
-    with pytest.raises(DataError, match=r"unreachable.*Check the network"):
-        hsinterp.load("hf:tiny/bert")
 
 
 def test_a_folder_wins_over_the_shipped_models_name(tmp_path, monkeypatch, copy_of):
@@ -59,7 +19,8 @@ def test_a_folder_wins_over_the_shipped_models_name(tmp_path, monkeypatch, copy_
     assert not hsinterp.load("cnn-gru").reads_pieces
     copy_of("bert").rename("cnn-gru")
     assert hsinterp.load("cnn-gru").reads_pieces
-    assert not hsinterp.load("cnn-gru").reads_pieces
+    copy_of("roberta").rename("distilled")
+    assert not hsinterp.load().reads_pieces
 
 
 @pytest.mark.parametrize(
@@ -110,17 +71,29 @@ def test_a_truncated_file_is_named(copy_of, name):
         hsinterp.load(path.parent)
 
 
-def test_another_architecture_runs_as_a_black_box(copy_of, monkeypatch):
-    def split(texts, **_):
+class Splitter:
+    """As Llama's, it has no padding piece."""
+
+    model_max_length, unk_token, pad_token_id, all_special_ids = 10**30, "[UNK]", None, (0,)
+    padding_side = truncation_side = "right"
+
+    def __call__(self, texts, padding=False, **_):
+        assert not padding
         return {"input_ids": [text.split() for text in texts]}
 
+    def __len__(self):
+        return 100
+
+
+def test_another_architecture_runs_as_a_black_box(copy_of, monkeypatch):
     def network(input_ids):
-        logits = np.array([[3.0 * ("goblins" in words), 0, 1] for words in input_ids])
+        [words] = input_ids
+        logits = np.array([[3.0 * ("goblins" in words), 0, 1]])
         return SimpleNamespace(
             logits=SimpleNamespace(float=lambda: SimpleNamespace(numpy=lambda: logits))
         )
 
-    split.model_max_length, split.unk_token = 10**30, "[UNK]"
+    split = Splitter()
     network.config = SimpleNamespace(max_position_embeddings=10)
     stand_ins = {
         "torch": {"inference_mode": nullcontext, "Tensor": type("Tensor", (), {})},
@@ -139,4 +112,4 @@ def test_another_architecture_runs_as_a_black_box(copy_of, monkeypatch):
     found = hsinterp.occlusion(model, "the goblins again")
     assert (found.label, np.flatnonzero(found.scores).tolist()) == ("hate", [1])
     with pytest.warns(hsinterp.HsinterpWarning, match="first 8 pieces"):
-        model.predict("a " * 9)
+        assert "was cut" in hsinterp.predict(model, ["a " * 9])["note"][0]

@@ -68,7 +68,7 @@ def test_a_released_command_takes_its_released_flags(command, flags):
 @pytest.mark.parametrize("name", ANSWERS)
 def test_a_stored_model_keeps_its_answers_even_when_saved_again(name, prepare, tmp_path):
     stored = hsinterp.load(
-        None if name == "shipped" else RELEASE.parents[1] / "fixtures" / Path(name).name
+        "cnn-gru" if name == "shipped" else RELEASE.parents[1] / "fixtures" / Path(name).name
     )
     hsinterp.save(stored, tmp_path)
     for model in (stored, hsinterp.load(tmp_path)):

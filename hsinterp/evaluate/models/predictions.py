@@ -1,5 +1,7 @@
 """A table of posts with a model's answers beside them."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
@@ -10,9 +12,9 @@ from hsinterp.evaluate.models.questions import pose
 from hsinterp.models.unknown_authors import authors_counted_together
 from hsinterp.predictor import Model, Predictor, as_predictor
 from hsinterp.runtime.streams import progress
-from hsinterp.text.tokens import Texts
+from hsinterp.text.tokens import Post, Texts
 
-PREDICTED, PROBABILITY = "predicted", "p_"
+PREDICTED, PROBABILITY, NOTE = "predicted", "p_", "note"
 # Tokens take far more memory than texts, and a slow model should show its progress.
 _POSTS_AT_A_TIME = 2048
 
@@ -35,7 +37,8 @@ def predict(
 
     Returns:
         A copy with every row, column and index entry, then ``predicted``, then ``p_LABEL`` for each
-        of the model's labels. If one of those names is taken, they all get ``_2``, with a warning.
+        of the model's labels. If a post was cut, or is not in the model's language, ``note`` comes
+        last and says so. If one of those names is taken, they all get ``_2``, with a warning.
 
     >>> import hsinterp
     >>> def sunny(texts):
@@ -58,23 +61,29 @@ def answer_columns(
 ) -> dict[str, np.ndarray]:
     """What :func:`predict` adds, by name."""
     question = pose([model], flag, [threshold])
-    probabilities = in_chunks(model, posts)
+    notes: list[str] = []
+    probabilities = in_chunks(model, posts, lambda post: notes.append(" ".join(model.notes(post))))
     predicted = question.answers(model, probabilities, threshold).predicted
     # By way of text, so that 0.1 in single precision is not written as 0.10000000149.
     shares = probabilities.astype(str).astype(float).T
-    return {PREDICTED: np.array(question.labels, object)[predicted]} | {
+    columns = {PREDICTED: np.array(question.labels, object)[predicted]} | {
         PROBABILITY + label: column for label, column in zip(model.labels, shares, strict=True)
     }
+    return columns | {NOTE: np.array(notes, object)} if any(notes) else columns
 
 
-def in_chunks(model: Predictor, posts: pd.DataFrame) -> np.ndarray:
-    """The probabilities for a table of any size."""
+def in_chunks(
+    model: Predictor, posts: pd.DataFrame, on_post: Callable[[Post], None] = lambda _: None
+) -> np.ndarray:
+    """The probabilities for a table of any size. ``on_post`` sees each post as the model does."""
     parts = []
     with authors_counted_together(model) as count:
         for start in progress(range(0, max(1, len(posts)), _POSTS_AT_A_TIME), "Predicting"):
             chunk = model.as_posts(posts.iloc[start : start + _POSTS_AT_A_TIME])
             count(post.author for post in chunk)
             parts.append(model.predict_proba(chunk))
+            for post in chunk:
+                on_post(post)
     return np.concatenate(parts)
 
 

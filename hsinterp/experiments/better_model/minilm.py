@@ -1,6 +1,6 @@
 """Fine-tuning MiniLM: short pilots choose the mix, rank and rate, and a long run makes `minilm`."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import pandas as pd
@@ -87,7 +87,7 @@ def fine_tuned(data: str) -> Classifier:
 
 
 def _make_minilm() -> pd.DataFrame:
-    return keep_as("minilm", fine_tuned("mix")).history
+    return keep_as("minilm", replace(fine_tuned("mix"), windows=True)).history
 
 
 PILOTS = Experiment(

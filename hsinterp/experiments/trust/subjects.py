@@ -17,6 +17,7 @@ from hsinterp.experiments.text_model.models import davidson_model, davidson_spli
 from hsinterp.experiments.trained import BOOK_TOKENISER, train_once
 from hsinterp.explain.attention import attention_all, has_attention
 from hsinterp.explain.attribution import Attribution
+from hsinterp.explain.gradients import STEPS
 from hsinterp.explain.methods import METHOD_NAMES, attribute
 from hsinterp.explain.rollout import has_rollout, rollout_all
 from hsinterp.text.tokens import Post, as_posts
@@ -69,6 +70,7 @@ def explain_every_way(
     found = {}
     for method in METHOD_NAMES:
         options = {"samples": SAMPLES, "seed": seed} if method in ("lime", "shapley") else {}
+        options |= {"steps": STEPS} if method == "integrated-gradients" else {}
         signed = attribute(classifier, posts, method=method, target=targets, **options)
         found[method] = [replace(each, scores=-each.scores) if against else each for each in signed]
     if has_attention(classifier):
