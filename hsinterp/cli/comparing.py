@@ -189,7 +189,8 @@ def _side_by_side(found: "Comparison", row: int, pair: "Pair") -> str:
     )
     width = max(map(len, left))
     lines = (f"  {x:{width}}    {y}".rstrip() for x, y in zip_longest(left, right, fillvalue=""))
-    return "\n".join([f"{found.heading(row)}. Scores by {pair[0].method}:", *lines])
+    notes = [f"  {side}: {x}" for side, each in zip("AB", pair, strict=True) for x in each.notes]
+    return "\n".join([f"{found.heading(row)}. Scores by {pair[0].method}:", *notes, *lines])
 
 
 COMMANDS = [compare]

@@ -23,7 +23,7 @@ from hsinterp.models.unknown_authors import authors_uncounted
 from hsinterp.predictor import Model, Predictor, as_predictor
 from hsinterp.report.evidence import LONGEST_EXPLAINED
 from hsinterp.report.notes import warnings_kept
-from hsinterp.report.page import COMPARISON_PAGE, check_page, fill, shown_id
+from hsinterp.report.page import COMPARISON_PAGE, check_page, counted_notes, fill, shown_id
 from hsinterp.storage import write_atomically
 from hsinterp.text.masking import mask
 from hsinterp.views.heatmaps import Html, heatmaps
@@ -65,6 +65,7 @@ class Comparison:
     _question: Question = field(kw_only=True)
     _thresholds: Sequence[float | None] = field(kw_only=True)
     _warnings: list[str] = field(kw_only=True)
+    _texts: list[str] = field(kw_only=True)
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -169,6 +170,9 @@ class Comparison:
         """
         check_page(Path(path), COMPARISON_PAGE)
         pairs = self._drawn(top, options)
+        said = [*([notes] if isinstance(notes, str) else notes), *self._warnings]
+        for name, model in zip(self.names, self._models, strict=True):
+            said += [f"{name}: {x}" for x in counted_notes(model, model.as_posts(self._texts))]
         groups = self.table.assign(group="").iloc[:0] if self.by_group is None else self.by_group
         shown = largest(groups, _SLICES_ON_PAGE)
         limits = pd.concat([self.table, shown])[["low", "high"]].abs()
@@ -182,7 +186,7 @@ class Comparison:
             hidden=groups["group"].nunique() - shown["group"].nunique(),
             reach=max(0.01, limits.max().max()),
             pairs=pairs,
-            notes=[*([notes] if isinstance(notes, str) else notes), *self._warnings],
+            notes=said,
         )
         write_atomically(Path(path), page.encode(errors="replace"), kind=COMPARISON_PAGE)
 
@@ -268,6 +272,7 @@ def compare(
         _question=question,
         _thresholds=thresholds,
         _warnings=warned,
+        _texts=list(posts["text"]),
     )
 
 

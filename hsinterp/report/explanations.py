@@ -34,6 +34,9 @@ def units_section(evidence: Evidence) -> dict[str, Any]:
             "has the site units, or the methods units and read_out."
         )
     rows = evidence.distinct_explainable
+    rows = rows[[not (model.windows and model.is_long(evidence.posts[row])) for row in rows]]
+    if len(rows) == 0:
+        raise LeftOutError("It needs posts that the model reads at once, and not in windows.")
     is_short = evidence.lengths[rows] <= max(_LONGEST_UNIT_POST, np.median(evidence.lengths[rows]))
     searched = np.sort(evidence.shuffled(rows[is_short])[: evidence.allowance(_POSTS_SEARCHED)])
     posts, shown = [evidence.posts[row] for row in searched], evidence.allowance(_POSTS_PER_UNIT)

@@ -102,6 +102,7 @@ def _described(evidence: Evidence, row: int, table: pd.DataFrame) -> dict[str, A
         "label": labels[evidence.truth[row]],
         "predicted": labels[evidence.predicted[row]],
         "confidence": evidence.confidence[row],
+        "notes": evidence.model.notes(evidence.posts[row]),
     }
     if row in table.index:
         return error | {

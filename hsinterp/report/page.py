@@ -1,6 +1,7 @@
 """An audit or a comparison as HTML, and how to tell that a file holds one."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import partial
 from importlib.metadata import version
@@ -12,9 +13,11 @@ from markupsafe import Markup
 
 from hsinterp import settings
 from hsinterp.errors import InputError
+from hsinterp.predictor import Predictor
 from hsinterp.report.evidence import LONGEST_EXPLAINED, Evidence
 from hsinterp.storage import FileKind, check_writable
 from hsinterp.text.masking import mask
+from hsinterp.text.tokens import Post
 
 # Every release opens its page in this way. Keep it so, or older audits cannot be replaced.
 _OPENING = (
@@ -47,6 +50,12 @@ def shown_id(value: object) -> str:
     ('4155550123', '@user')
     """
     return str(value) if re.fullmatch(r"[\d_-]+", str(value)) else mask(str(value))
+
+
+def counted_notes(model: Predictor, posts: Sequence[Post]) -> list[str]:
+    """How many posts are cut, or in another language. A model may warn only of many, and once."""
+    counts = Counter(note for post in posts for note in model.notes(post))
+    return [f"{count:,} of {len(posts):,} posts get the note “{x}”" for x, count in counts.items()]
 
 
 def _masked(value: Any) -> Any:
@@ -97,7 +106,7 @@ def render(
         left_out=left_out,
         too_long=int((evidence.lengths > LONGEST_EXPLAINED).sum()),
         longest=LONGEST_EXPLAINED,
-        notes=notes,
+        notes=[*notes, *counted_notes(evidence.model, evidence.posts)],
     )
 
 

@@ -34,5 +34,8 @@ class RememberingPredictor(Predictor):
     def label_index(self, label: object) -> int:
         return self.model.label_index(label)
 
+    def notes(self, post: Post) -> tuple[str, ...]:
+        return self.model.notes(post)
+
     def warn_if_unreadable(self, posts: Sequence[Post]) -> None:
         self.model.warn_if_unreadable(posts)

@@ -2,6 +2,7 @@
 
 import html
 import warnings
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -36,6 +37,7 @@ MODELS = {
     "wary": hsinterp.wrap(wary, ["hate", "not hate"]),
     "calm": hsinterp.wrap(lambda texts: [[0.1, 0.9]] * len(texts), ["hate", "not hate"]),
 }
+MODELS["wary"].notes = lambda post: ("It is about plants.",) * ("garden" in post.text)
 
 
 def load(name):
@@ -86,6 +88,15 @@ def test_a_page_is_not_written_under_another_formats_name(run, tmp_path, command
     assert not (tmp_path / "page.csv").exists()
 
 
+@pytest.mark.parametrize("command", ["audit", "compare --model calm"])
+def test_a_note_on_a_text_is_counted_and_stands_beside_it(run, tmp_path, command):
+    shown = run(f"{command} private/posts.csv --model wary --out page.html").stdout
+    top, _, body = written(tmp_path).partition("<main>")
+    assert "1 of 4 posts get the note “It is about plants.”" in top
+    assert body.count("It is about plants.") == 1
+    assert shown.count("B: It is about plants.") == command.startswith("compare")
+
+
 def test_the_command_audits_labels_that_the_model_lacks_if_one_is_flagged(run, tmp_path):
     (tmp_path / "three.csv").write_text("text,label\npests,hate\nfools,offensive\ntea,neither\n")
     run("audit three.csv --model wary --flag hate --out page.html")
@@ -106,3 +117,13 @@ def test_a_flagged_audit_judges_as_score_does_and_explains_the_models_own_labels
     assert "1 post labelled" in words(report, "evasion")
     with pytest.raises(hsinterp.InputError, match="--hateful must name the same"):
         hsinterp.audit(model, posts, flag=flag, hateful="rude")
+
+
+@pytest.mark.slow
+def test_posts_that_are_read_in_windows_are_not_searched_for_units(shipped):
+    model = replace(shipped, windows=True)
+    model.network.max_tokens = 4
+    texts = ["good morning", "what a lovely day it is today", "go team go team go team"]
+    posts = pd.DataFrame({"text": texts, "label": "neither"})
+    assert "units" not in hsinterp.audit(model, posts, sample=1).left_out
+    assert "windows" in hsinterp.audit(model, posts[1:], sample=1).left_out["units"]
