@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from hsinterp.text.masking import mask
+from hsinterp.text.masking import mask, mask_id
 from hsinterp.text.tokens import Post
 
 _MAX_ROWS = 60
@@ -24,6 +24,8 @@ def masked_table(table: pd.DataFrame | pd.Series) -> pd.DataFrame:
     """A copy with slurs and handles masked in its cells, index and column names."""
     frame = table.to_frame(table.name or "") if isinstance(table, pd.Series) else table
     cells = frame.astype(object).map(_masked)
+    if list(frame.columns).count("id") == 1:  # A long number there is no one's telephone.
+        cells["id"] = [mask_id(x) if isinstance(x, str) else _masked(x) for x in frame["id"]]
     return cells.rename(index=_masked, columns=_masked)
 
 
