@@ -73,7 +73,16 @@ def gru_products(post) -> int:
 def explain_file(texts: pd.Series, folder: Path) -> Usage:
     """``explain --file`` with an empty compilation cache."""
     texts.to_frame("text").to_csv(folder / "posts.csv", index=False)
-    arguments = ["-m", "hsinterp", "explain", "--model", "cnn-gru", "--json", "--file", folder / "posts.csv"]
+    arguments = [
+        "-m",
+        "hsinterp",
+        "explain",
+        "--model",
+        "cnn-gru",
+        "--json",
+        "--file",
+        folder / "posts.csv",
+    ]
     return run_python(
         arguments, folder / "ours.jsonl", {"HSINTERP_CACHE": tempfile.mkdtemp(dir=folder)}
     )

@@ -12,7 +12,7 @@ from hsinterp.errors import InputError, ModelError, warn
 from hsinterp.models.architectures import Blueprint
 from hsinterp.models.authors import AuthorTable
 from hsinterp.models.packed import Packed, can_pack
-from hsinterp.models.unknown_authors import AuthorWatch
+from hsinterp.models.unknown_authors import AuthorWatch, require_author_column
 from hsinterp.predictor import Hiding, Predictor, as_log_odds, check_labels, cut_note
 from hsinterp.runtime.devices import shard_rows, shardable
 from hsinterp.runtime.streams import progress_if_long
@@ -124,6 +124,7 @@ class Classifier(Predictor):
     def as_posts(self, texts: Texts) -> list[Post]:
         posts = self.vocabulary.as_posts(texts)
         if self.authors is not None and self._reads("context"):  # Every method starts here.
+            require_author_column(texts)
             names = [post.author for post in posts]
             self._watch.see(names, self.authors, is_table=hasattr(texts, "columns"))
         return posts

@@ -82,6 +82,8 @@ def describe_for_training(
     """The vectors of ``describe_authors``, from the command's files."""
     from hsinterp.context.describe import describe_authors
 
+    if "split" in posts and not source.is_corpus:  # A file's test rows change nothing in a model.
+        posts = posts[posts["split"] != "test"]
     graph = _edges_for(posts, source, edges)
     table = describe_authors(posts, graph, seed_label=hateful or "hate")
     _note_coverage(table, table.names)

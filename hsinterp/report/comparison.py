@@ -23,9 +23,9 @@ from hsinterp.models.unknown_authors import authors_uncounted
 from hsinterp.predictor import Model, Predictor, as_predictor
 from hsinterp.report.evidence import LONGEST_EXPLAINED
 from hsinterp.report.notes import warnings_kept
-from hsinterp.report.page import COMPARISON_PAGE, check_page, counted_notes, fill, shown_id
+from hsinterp.report.page import COMPARISON_PAGE, check_page, counted_notes, fill
 from hsinterp.storage import write_atomically
-from hsinterp.text.masking import mask
+from hsinterp.text.masking import mask, mask_id
 from hsinterp.views.heatmaps import Html, heatmaps
 from hsinterp.views.tables import table_html
 
@@ -135,9 +135,9 @@ class Comparison:
     def heading(self, row: int) -> str:
         """Which post is at this position among the disagreements, and its label, masked."""
         post, index = self.disagreements.iloc[row], self.disagreements.index
-        place = f"{mask(str(index.name or 'post').capitalize())} {shown_id(index[row])}"
+        place = f"{mask(str(index.name or 'post').capitalize())} {mask_id(index[row])}"
         if pd.notna(post.get("id")) and post["id"] != "":
-            place += f", id {shown_id(post['id'])}"
+            place += f", id {mask_id(post['id'])}"
         return f"{place}: labelled {mask(post['label'])}"
 
     def _drawn(self, top: int, options: dict[str, Any]) -> list[tuple[Markup, Markup]]:

@@ -10,10 +10,9 @@ from hsinterp.evaluate.explanations.error_kinds import KINDS, RULES, error_kinds
 from hsinterp.evaluate.intervals import rate
 from hsinterp.explain.attribution import Attribution
 from hsinterp.report.evidence import LONGEST_EXPLAINED, Evidence, LeftOutError
-from hsinterp.report.page import shown_id
 from hsinterp.text.entities import decode_entities
 from hsinterp.text.highlight import highlight_html
-from hsinterp.text.masking import mask
+from hsinterp.text.masking import mask, mask_id
 
 _ERRORS_SHOWN, _CHARACTERS_QUOTED = 20, 400
 _CONFIDENCE_GAP = 0.05
@@ -98,7 +97,7 @@ def _described(evidence: Evidence, row: int, table: pd.DataFrame) -> dict[str, A
     index, labels = evidence.table.index, evidence.labels
     error = {
         "index_name": str(index.name or "row"),
-        "index_value": escape(shown_id(index[row])),
+        "index_value": escape(mask_id(index[row])),
         "label": labels[evidence.truth[row]],
         "predicted": labels[evidence.predicted[row]],
         "confidence": evidence.confidence[row],

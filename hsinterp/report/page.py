@@ -43,15 +43,6 @@ def check_page(path: Path, kind: FileKind) -> None:
         raise InputError(f"{path} would hold {kind.name} as a web page. End its name in .html.")
 
 
-def shown_id(value: object) -> str:
-    """A post's id, masked unless it is a number, which would be taken for a telephone's.
-
-    >>> shown_id("4155550123"), shown_id("@ann")
-    ('4155550123', '@user')
-    """
-    return str(value) if re.fullmatch(r"[\d_-]+", str(value)) else mask(str(value))
-
-
 def counted_notes(model: Predictor, posts: Sequence[Post]) -> list[str]:
     """How many posts are cut, or in another language. A model may warn only of many, and once."""
     counts = Counter(note for post in posts for note in model.notes(post))

@@ -57,3 +57,15 @@ def test_an_explanation_counts_the_posts_and_not_their_copies(model, method):
 def test_training_is_quiet(model):
     with counts():
         hsinterp.fit(model, POSTS, POSTS, settings=hsinterp.TrainingSettings(max_epochs=1))
+
+
+@pytest.mark.parametrize("use", ["predict", "score", "attribute", "audit"])
+def test_a_table_with_no_column_of_authors_is_refused(model, use):
+    with pytest.raises(hsinterp.InputError, match=r"no 'author' column.*'user'.*--author-column"):
+        getattr(hsinterp, use)(model, POSTS.rename(columns={"author": "user"}))
+
+
+def test_hatechecks_cases_need_no_authors(model):
+    cases = pd.DataFrame({"text": ["elves out"], "label": "hateful"})
+    with counts():
+        assert hsinterp.hatecheck(model, "hate", cases=cases)["n"].tolist() == [1]

@@ -48,7 +48,7 @@ def _run(model: str, kind: str, seed: int) -> pd.DataFrame:
         units, fit = features.activations(posts), _fit(model, features)
         if kind == "learnt":
             path = models_kept().with_name("shipped") / f"{model}-features-{seed}.safetensors"
-            features.save(path, half=True)
+            features.save(path, half=True, overwrite=True)
             print(f"  Saved the features in {path}.", file=sys.stderr)
     else:
         units = highest_values(model, site if kind == "PCA" else neurons, kind == "PCA")
