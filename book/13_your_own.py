@@ -95,7 +95,8 @@ views.prose(f"""
 # The default settings were chosen on Davidson's tweets. To see whether they travel, we ran them
 # on seven other corpora, with `hsinterp reproduce other-corpora`. `train` makes one exception.
 # Below 2,000 training posts it keeps even a word seen once, if the pretrained embeddings already
-# know it whole. We chose that rule on ETHOS, without its test split, after the plain
+# know it whole. Any other word of a single post is left out, since whoever gets a model can read
+# its vocabulary. We chose to keep rare words on ETHOS, without its test split, after the plain
 # defaults had fallen short there. So ETHOS is not an untouched trial. These runs also favour the
 # network in one way: `train` tunes its baseline on the held-out posts, and they did not.
 
