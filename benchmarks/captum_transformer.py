@@ -17,7 +17,7 @@ from captum.attr import FeatureAblation, IntegratedGradients
 from timing import CORES
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from hsinterp.corpora.files import stream_texts
+from hsinterp.files.reading import stream_texts
 from hsinterp.text.tokens import LATEST_VERSION, STYLE_MARKERS, Post, tokenize
 
 torch.set_num_threads(CORES)  # Whatever OMP_NUM_THREADS says: JAX takes them all.

@@ -18,7 +18,7 @@ from timing import seconds
 
 import hsinterp
 from hsinterp.corpora.downloads import catalogue, find_local
-from hsinterp.settings import data_folder
+from hsinterp.runtime.settings import data_folder
 
 ROOT = Path(__file__).resolve().parents[1]
 FIRST_RELEASE = "3008c9d"

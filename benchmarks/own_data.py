@@ -13,8 +13,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from hsbook.your_own.corpora import mixture
 from hsinterp.corpora.downloads import fetch
-from hsinterp.experiments.own_data.corpora import mixture
 from hsinterp.text.vocabulary import Vocabulary
 from hsinterp.training.embeddings import word_piece_vectors
 

@@ -11,7 +11,7 @@ import torch
 import transformers as hf
 from transformers_oracle import Oracle
 
-FIXTURES = Path(__file__).parents[1] / "tests" / "pretrained" / "fixtures"
+FIXTURES = Path(__file__).parents[1] / "tests" / "fixtures" / "pretrained"
 LIMIT = 40
 LESSONS = [
     "What a lovely day for the fair!",

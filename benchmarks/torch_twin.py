@@ -18,8 +18,8 @@ from safetensors.numpy import load_file
 from timing import CORES
 from torch import nn
 
-from hsinterp.corpora.files import stream_texts
-from hsinterp.settings import PACKAGE_FOLDER
+from hsinterp.files.reading import stream_texts
+from hsinterp.runtime.folders import PACKAGE_FOLDER
 from hsinterp.text.tokens import Post, tokenize
 from hsinterp.text.vocabulary import PADDING_ID, UNKNOWN_ID, Vocabulary
 

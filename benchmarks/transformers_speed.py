@@ -18,8 +18,8 @@ from timing import CORES, product_rate, race, run_python
 from transformers_oracle import Oracle
 
 import hsinterp
-from hsinterp.pretrained.hub import MINILM, Source
-from hsinterp.pretrained.opening import LORA_RANK, with_new_head
+from hsinterp.models.pretrained.hub import MINILM, Source
+from hsinterp.models.pretrained.opening import LORA_RANK, with_new_head
 from hsinterp.runtime.memory import keep_freed_memory
 from hsinterp.training.defaults import default_optimiser, suited_settings
 from hsinterp.training.epochs import Examples

@@ -16,10 +16,10 @@ import numpy as np
 import pandas as pd
 
 import hsinterp
+from hsbook.papers.wang import TABLE_1
 from hsinterp import views
 from hsinterp.corpora.splits import content_key, content_split
-from hsinterp.evaluate.intervals import rate
-from hsinterp.experiments.text_model.paper import TABLE_1
+from hsinterp.metrics.intervals import rate
 
 views.setup()
 tweets = hsinterp.load_corpus("davidson")

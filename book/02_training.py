@@ -15,12 +15,12 @@ import numpy as np
 import pandas as pd
 
 import hsinterp
+from hsbook.diagrams import cnn_gru_diagram
+from hsbook.papers.wang import TABLE_5
+from hsbook.training.summaries import pooled_confusion
 from hsinterp import views
-from hsinterp.evaluate.intervals import Estimate
 from hsinterp.experiments import load_result
-from hsinterp.experiments.text_model.paper import TABLE_5
-from hsinterp.experiments.text_model.summaries import pooled_confusion
-from hsinterp.views.diagrams import cnn_gru_diagram
+from hsinterp.metrics.intervals import Estimate
 from hsinterp.views.theme import BLUE, GREY, ORANGE
 
 views.setup()

@@ -14,20 +14,20 @@ import numpy as np
 import pandas as pd
 
 import hsinterp
+from hsbook.diagrams import cnn_gru_diagram
+from hsbook.occlusion.contrasts import answer_strata, gap, matched_gap, share
 from hsinterp import views
 from hsinterp.corpora.davidson import WITHHELD
 from hsinterp.course import our_example
-from hsinterp.evaluate.explanations.error_kinds import (
+from hsinterp.experiments import load_result
+from hsinterp.metrics.explanations.error_kinds import (
     KINDS,
     RULES,
     error_kinds,
     is_overlocalised,
     rests_on_one_spot,
 )
-from hsinterp.experiments import load_result
-from hsinterp.experiments.text_model.contrasts import answer_strata, gap, matched_gap, share
 from hsinterp.views.charts import reference_line
-from hsinterp.views.diagrams import cnn_gru_diagram
 
 views.setup()
 classifier = hsinterp.load("cnn-gru")

@@ -15,11 +15,11 @@ import numpy as np
 import pandas as pd
 
 import hsinterp
+from hsbook.activations.units import TOPIC_RULES, best_detectors, topics, unit_labels
 from hsinterp import views
 from hsinterp.corpora.davidson import WITHHELD
 from hsinterp.corpora.splits import content_key
 from hsinterp.experiments import load_result
-from hsinterp.experiments.text_model.units import TOPIC_RULES, best_detectors, topics, unit_labels
 from hsinterp.views.charts import reference_line
 from hsinterp.views.theme import BLUE, GREY
 

@@ -14,14 +14,14 @@ import numpy as np
 import pandas as pd
 
 import hsinterp
+from hsbook.keywords.kinds import hashtag_words, keyword_kinds
+from hsbook.keywords.lexicon_recall import lexicon_recall
+from hsbook.papers.wang import TABLE_3, TABLE_4
 from hsinterp import views
 from hsinterp.corpora.lexicons import LEXICON_NAMES, read_lexicon
 from hsinterp.course import our_example
-from hsinterp.evaluate.intervals import rate
 from hsinterp.experiments import load_result
-from hsinterp.experiments.text_model.keyword_kinds import hashtag_words, keyword_kinds
-from hsinterp.experiments.text_model.lexicon_recall import lexicon_recall
-from hsinterp.experiments.text_model.paper import TABLE_3, TABLE_4
+from hsinterp.metrics.intervals import rate
 from hsinterp.views.theme import GREY
 
 views.setup()

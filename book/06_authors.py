@@ -19,16 +19,16 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 import hsinterp
+from hsbook.authors.distant import RULES
 from hsinterp import views
-from hsinterp.context import social
-from hsinterp.context.describe import shuffle_authors
-from hsinterp.context.dialect import dialect_proportions
 from hsinterp.corpora import practice
+from hsinterp.corpora.authors import social
+from hsinterp.corpora.authors.describe import shuffle_authors
+from hsinterp.corpora.authors.dialect import dialect_proportions
 from hsinterp.corpora.misspelling import augment
-from hsinterp.evaluate.intervals import rate
-from hsinterp.evaluate.models.bias import auc
 from hsinterp.experiments import load_result
-from hsinterp.experiments.multimodal.distant import RULES
+from hsinterp.metrics.bias import auc
+from hsinterp.metrics.intervals import rate
 from hsinterp.views.charts import reference_line
 from hsinterp.views.theme import BLUE, GREY, VERMILION
 
@@ -471,11 +471,11 @@ from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 
 import hsinterp
+from hsbook.authors.distant import PRACTICE_WORDS, RULES, rule_matches
 from hsinterp import views
-from hsinterp.context import social
 from hsinterp.corpora import practice
+from hsinterp.corpora.authors import social
 from hsinterp.course import check
-from hsinterp.experiments.multimodal.distant import PRACTICE_WORDS, RULES, rule_matches
 
 views.setup()
 posts, edges = hsinterp.load_corpus("practice"), practice.practice_edges()

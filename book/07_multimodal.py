@@ -15,11 +15,11 @@ import pandas as pd
 from scipy.special import softmax
 
 import hsinterp
+from hsbook.multimodal.practice_model import multimodal_model
+from hsbook.papers.vijayaraghavan import MODEL_NAMES, TABLE_2
 from hsinterp import views
-from hsinterp.course.multimodal_model import multimodal_model
-from hsinterp.evaluate.intervals import Estimate, rate
 from hsinterp.experiments import load_result
-from hsinterp.experiments.multimodal.paper import MODEL_NAMES, TABLE_2
+from hsinterp.metrics.intervals import Estimate, rate
 from hsinterp.views.charts import reference_line
 
 views.setup()
@@ -519,10 +519,10 @@ import numpy as np
 import pandas as pd
 
 import hsinterp
+from hsbook.multimodal.practice_model import multimodal_model
 from hsinterp import views
 from hsinterp.corpora.practice import HOSTILE_COMMUNITIES
 from hsinterp.course import check
-from hsinterp.course.multimodal_model import multimodal_model
 
 views.setup()
 model = multimodal_model()

@@ -17,14 +17,14 @@ from IPython.display import display
 from scipy.stats import rankdata, spearmanr
 
 import hsinterp
+from hsbook.attention.comparing import agreement
+from hsbook.multimodal.practice_model import multimodal_model
 from hsinterp import views
 from hsinterp.corpora.practice import practice_authors
 from hsinterp.corpora.practice_network import COMMUNITIES
 from hsinterp.course import our_example
-from hsinterp.course.multimodal_model import multimodal_model
-from hsinterp.evaluate.intervals import Estimate, rate
 from hsinterp.experiments import load_result
-from hsinterp.experiments.multimodal.attention_agreement import agreement
+from hsinterp.metrics.intervals import Estimate, rate
 from hsinterp.views.attention import attention_panels
 
 views.setup()
@@ -346,10 +346,10 @@ import numpy as np
 import pandas as pd
 
 import hsinterp
+from hsbook.multimodal.practice_model import multimodal_model
 from hsinterp import views
 from hsinterp.corpora.practice import SHORTCUT
 from hsinterp.course import check
-from hsinterp.course.multimodal_model import multimodal_model
 
 views.setup()
 model = multimodal_model()

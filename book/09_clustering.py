@@ -16,11 +16,8 @@ from sklearn.decomposition import PCA
 from sklearn.metrics import adjusted_rand_score
 
 import hsinterp
-from hsinterp import views
-from hsinterp.course.multimodal_model import multimodal_model
-from hsinterp.evaluate.intervals import Estimate
-from hsinterp.experiments import load_result
-from hsinterp.experiments.multimodal.clustering import (
+from hsbook.clustering.maps import post_map
+from hsbook.clustering.methods import (
     cluster,
     inverse_purity,
     nested_clusters,
@@ -28,9 +25,12 @@ from hsinterp.experiments.multimodal.clustering import (
     purity,
     top_words,
 )
-from hsinterp.experiments.multimodal.paper import TABLE_4
+from hsbook.multimodal.practice_model import multimodal_model
+from hsbook.papers.vijayaraghavan import TABLE_4
+from hsinterp import views
+from hsinterp.experiments import load_result
+from hsinterp.metrics.intervals import Estimate
 from hsinterp.views.charts import reference_line
-from hsinterp.views.maps import post_map
 from hsinterp.views.theme import GREY
 
 views.setup()
@@ -469,10 +469,10 @@ import numpy as np
 import pandas as pd
 
 import hsinterp
+from hsbook.multimodal.practice_model import multimodal_model
 from hsinterp import views
 from hsinterp.course import check
-from hsinterp.course.multimodal_model import multimodal_model
-from hsinterp.evaluate.models.baselines import logistic_regression
+from hsinterp.metrics.baselines import logistic_regression
 
 views.setup()
 model = multimodal_model()
@@ -612,7 +612,7 @@ check("bcubed", bcubed)
 # %% tags=["solution"]
 from sklearn.metrics.cluster import contingency_matrix
 
-from hsinterp.experiments.multimodal.clustering import paper_score
+from hsbook.clustering.methods import paper_score
 
 generator, order = np.random.default_rng(0), np.arange(20_000)
 kinds = order % 5

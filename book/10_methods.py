@@ -21,10 +21,10 @@ from sklearn.linear_model import LinearRegression
 import hsinterp
 from hsinterp import views
 from hsinterp.course import our_example
-from hsinterp.evaluate.explanations.faithfulness import random_scores
-from hsinterp.evaluate.explanations.stability import rank_agreement, share_top_token
-from hsinterp.evaluate.intervals import bootstrap
 from hsinterp.explain.methods import METHOD_NAMES
+from hsinterp.metrics.explanations.faithfulness import random_scores
+from hsinterp.metrics.explanations.stability import rank_agreement, share_top_token
+from hsinterp.metrics.intervals import bootstrap
 from hsinterp.models.sites import untapped
 
 views.setup()

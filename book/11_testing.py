@@ -17,14 +17,14 @@ import numpy as np
 import pandas as pd
 
 import hsinterp
+from hsbook.testing.subjects import balanced_tweets
 from hsinterp import views
 from hsinterp.course import our_example
-from hsinterp.evaluate.explanations.faithfulness import erasure_scores, random_scores
-from hsinterp.evaluate.explanations.plausibility import marked_tokens, plausibility_scores
-from hsinterp.evaluate.explanations.stability import randomised, rank_agreement, share_top_token
 from hsinterp.experiments import load_result
-from hsinterp.experiments.trust.subjects import balanced_tweets
 from hsinterp.explain.rollout import rolled_out
+from hsinterp.metrics.explanations.faithfulness import erasure_scores, random_scores
+from hsinterp.metrics.explanations.plausibility import marked_tokens, plausibility_scores
+from hsinterp.metrics.explanations.stability import randomised, rank_agreement, share_top_token
 from hsinterp.views.theme import GREY, PALETTE
 
 views.setup()
@@ -692,7 +692,7 @@ from scipy import stats
 import hsinterp
 from hsinterp import views
 from hsinterp.course import check, practice_model
-from hsinterp.evaluate.explanations.plausibility import marked_tokens
+from hsinterp.metrics.explanations.plausibility import marked_tokens
 
 views.setup()
 model = practice_model()

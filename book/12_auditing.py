@@ -16,17 +16,17 @@ import pandas as pd
 from scipy import stats
 
 import hsinterp
+from hsbook.auditing.audit import aligned_dialect
+from hsbook.papers import roettger as published
 from hsinterp import views
 from hsinterp.corpora.hatecheck import load_hatecheck
 from hsinterp.corpora.identities import ADJECTIVES, CONTROLS, HARMLESS_FRAMES, IDENTITY_TERMS
-from hsinterp.evaluate.intervals import Estimate
-from hsinterp.evaluate.models.bias import auc, identity_swaps, rates_by_group, subgroup_aucs
-from hsinterp.evaluate.models.calibration import calibration_error, reliability
-from hsinterp.evaluate.models.flagging import flags
-from hsinterp.evaluate.models.robustness import HARMLESS_SENTENCE, evasion
 from hsinterp.experiments import load_result
-from hsinterp.experiments.trust import published
-from hsinterp.experiments.trust.audit import aligned_dialect
+from hsinterp.metrics.bias import auc, identity_swaps, rates_by_group, subgroup_aucs
+from hsinterp.metrics.calibration import calibration_error, reliability
+from hsinterp.metrics.flagging import flags
+from hsinterp.metrics.intervals import Estimate
+from hsinterp.metrics.robustness import HARMLESS_SENTENCE, evasion
 from hsinterp.text.masking import is_slur
 from hsinterp.training.augmentation import harmless_copies
 from hsinterp.views.theme import BLUE, GREY

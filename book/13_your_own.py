@@ -29,9 +29,9 @@ import hsinterp
 from hsinterp import views
 from hsinterp.corpora.practice import SHORTCUT
 from hsinterp.course import our_example
-from hsinterp.evaluate.intervals import bootstrap
-from hsinterp.evaluate.models.baselines import logistic_regression, tfidf_baseline
 from hsinterp.experiments import load_result
+from hsinterp.metrics.baselines import logistic_regression, tfidf_baseline
+from hsinterp.metrics.intervals import bootstrap
 from hsinterp.models.weights import weight_shapes
 from hsinterp.views.theme import GREY
 

@@ -20,14 +20,14 @@ import numpy as np
 import pandas as pd
 
 import hsinterp
+from hsbook.diagrams import transformer_diagram
 from hsinterp import views
 from hsinterp.corpora.identities import ADJECTIVES, HARMLESS_FRAMES
 from hsinterp.corpora.misspelling import misspell
 from hsinterp.course import our_example
-from hsinterp.evaluate.intervals import Estimate
-from hsinterp.evaluate.models.bias import identity_swaps, rates_by_group
 from hsinterp.experiments import load_result
-from hsinterp.views.diagrams import transformer_diagram
+from hsinterp.metrics.bias import identity_swaps, rates_by_group
+from hsinterp.metrics.intervals import Estimate
 from hsinterp.views.theme import GREY
 
 views.setup()

@@ -22,17 +22,17 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import hsinterp
+from hsbook.concepts.sentences import CONCEPTS, concept_texts
+from hsbook.diagrams import concept_diagram
 from hsinterp import views
-from hsinterp.concepts.examples import checked_examples
-from hsinterp.concepts.probing import held_out_accuracy
 from hsinterp.course import our_example, practice_model
-from hsinterp.evaluate.explanations.stability import randomised
-from hsinterp.evaluate.intervals import bootstrap
 from hsinterp.experiments import load_result
-from hsinterp.experiments.concepts.sentences import CONCEPTS, concept_texts
+from hsinterp.internals.concepts.examples import checked_examples
+from hsinterp.internals.concepts.probing import held_out_accuracy
 from hsinterp.internals.vectors import text_vectors
+from hsinterp.metrics.explanations.stability import randomised
+from hsinterp.metrics.intervals import bootstrap
 from hsinterp.views.charts import reference_line
-from hsinterp.views.diagrams import concept_diagram
 
 views.setup()
 planted, minilm = practice_model(), hsinterp.load("minilm")

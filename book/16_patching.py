@@ -19,13 +19,13 @@ import numpy as np
 import pandas as pd
 
 import hsinterp
+from hsbook.diagrams import patching_diagram
+from hsbook.patching.planted import HEAD, LAYER, one_head_model
 from hsinterp import views
 from hsinterp.course import our_example
-from hsinterp.evaluate.intervals import bootstrap
-from hsinterp.experiments.patching.planted import HEAD, LAYER, one_head_model
+from hsinterp.metrics.intervals import bootstrap
 from hsinterp.models.sites import read, run
 from hsinterp.views.charts import reference_line
-from hsinterp.views.diagrams import patching_diagram
 from hsinterp.views.theme import GREY
 
 views.setup()

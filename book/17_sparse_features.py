@@ -24,14 +24,14 @@ from scipy.special import logit
 from sklearn.decomposition import PCA
 
 import hsinterp
+from hsbook.concepts.sentences import UNPROTECTED, concept_texts, filled
+from hsbook.sparse_features.dictionaries import shipped_features
 from hsinterp import views
 from hsinterp.course import our_example
-from hsinterp.evaluate.intervals import bootstrap
 from hsinterp.experiments import load_result
-from hsinterp.experiments.concepts.sentences import UNPROTECTED, concept_texts, filled
-from hsinterp.experiments.sparse.dictionaries import shipped_features
+from hsinterp.internals.sparse import autoencoder
 from hsinterp.internals.vectors import text_vectors
-from hsinterp.sparse import autoencoder
+from hsinterp.metrics.intervals import bootstrap
 
 views.setup()
 
@@ -506,7 +506,7 @@ import pandas as pd
 import hsinterp
 from hsinterp import views
 from hsinterp.course import check, practice_model
-from hsinterp.sparse import autoencoder
+from hsinterp.internals.sparse import autoencoder
 
 views.setup()
 small, practice = practice_model(), hsinterp.load_corpus("practice", "train")

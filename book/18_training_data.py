@@ -20,15 +20,15 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.preprocessing import StandardScaler
 
 import hsinterp
+from hsbook.training_data.removal import ALARMS
+from hsbook.training_data.shortcut import FEWEST_POSTS, MARKER
 from hsinterp import views
 from hsinterp.course import our_example, practice_model
-from hsinterp.evaluate.intervals import Estimate, bootstrap
-from hsinterp.evaluate.models.baselines import logistic_regression, tfidf_features
-from hsinterp.evaluate.models.bias import rates_by_group
 from hsinterp.experiments import load_result
-from hsinterp.experiments.training_rows.removal import ALARMS
-from hsinterp.experiments.training_rows.shortcut import FEWEST_POSTS, MARKER
-from hsinterp.training_rows.tracing import head_influence
+from hsinterp.internals.training_rows.tracing import head_influence
+from hsinterp.metrics.baselines import logistic_regression, tfidf_features
+from hsinterp.metrics.bias import rates_by_group
+from hsinterp.metrics.intervals import Estimate, bootstrap
 from hsinterp.views.charts import reference_line
 from hsinterp.views.theme import GREY
 
@@ -539,7 +539,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 import hsinterp
 from hsinterp import views
 from hsinterp.course import check
-from hsinterp.evaluate.models.baselines import logistic_regression
+from hsinterp.metrics.baselines import logistic_regression
 
 views.setup()
 posts = hsinterp.load_corpus("practice", "train")

@@ -5,13 +5,7 @@
 'not hate'
 """
 
-import sys
-
 import lazy_loader
-
-from hsinterp.moved import OldPaths
-
-sys.meta_path.append(OldPaths())
 
 # The names are listed in __init__.pyi and imported on first use, so that `--help` needs no JAX.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,11 +1,4 @@
-from .checkpoint import save
-from .classifier import Classifier
-from .concepts.erasure import erase
-from .concepts.probing import Probes, probe
-from .concepts.sensitivity import Sensitivity, tcav
-from .context.describe import add_authors, describe_authors
-from .context.edge_files import read_edges
-from .corpora.files import read_posts
+from .corpora.authors.describe import add_authors, describe_authors
 from .corpora.named import load_corpus
 from .errors import (
     CheckpointError,
@@ -15,14 +8,6 @@ from .errors import (
     InputError,
     ModelError,
 )
-from .evaluate.explanations.faithfulness import faithfulness
-from .evaluate.models.hatecheck import hatecheck
-from .evaluate.models.predictions import predict
-from .evaluate.models.scores import Scores, score
-from .evaluate.models.slices import score_by
-from .evaluate.models.thresholds import Threshold, choose_threshold
-from .explain.ablation import ablate
-from .explain.activations import top_activations, unit_activations
 from .explain.attention import Attention, attention
 from .explain.attribution import Attribution
 from .explain.counterfactual import Edit, smallest_edit
@@ -32,27 +17,43 @@ from .explain.lime import lime
 from .explain.methods import attribute
 from .explain.occlusion import occlusion
 from .explain.shapley import shapley
+from .files.edges import read_edges
+from .files.reading import read_posts
+from .internals.ablation import ablate
+from .internals.concepts.erasure import erase
+from .internals.concepts.probing import Probes, probe
+from .internals.concepts.sensitivity import Sensitivity, tcav
 from .internals.editing import intervene
-from .internals.reading import activations, sites
-from .loading import load
+from .internals.patching.sweep import Patches, patch
+from .internals.reading import activations
+from .internals.sparse.features import Features
+from .internals.sparse.learning import sparse_features
+from .internals.training_rows.mislabelling import suspects
+from .internals.training_rows.ranking import Ranking
+from .internals.training_rows.tracing import influence
+from .internals.units import top_activations, unit_activations
+from .metrics.explanations.faithfulness import faithfulness
+from .metrics.functional_tests import hatecheck
+from .metrics.predictions import predict
+from .metrics.scores import Scores, score
+from .metrics.slices import score_by
+from .metrics.thresholds import Threshold, choose_threshold
 from .models.authors import AuthorTable
+from .models.checkpoint import save
+from .models.classifier import Classifier
+from .models.loading import load
+from .models.predictor import Predictor, wrap
 from .models.protocols import Differentiable, HasUnits, Network
-from .patching.sweep import Patches, patch
-from .predictor import Predictor, wrap
+from .models.site_names import sites
 from .report.audit import Report, audit
 from .report.comparison import Comparison, compare
-from .settings import set_masking
-from .sparse.features import Features
-from .sparse.learning import sparse_features
+from .runtime.settings import set_masking
 from .text.batches import Batch
 from .text.tokens import Post, tokenize
 from .text.vocabulary import Vocabulary
 from .training.fitting import fit
 from .training.loop import train
 from .training.settings import TrainingSettings
-from .training_rows.mislabelling import suspects
-from .training_rows.ranking import Ranking
-from .training_rows.tracing import influence
 
 __all__ = [
     "Attention",

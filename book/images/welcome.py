@@ -4,7 +4,7 @@ from pathlib import Path
 
 import hsinterp
 from hsinterp import views
-from hsinterp.storage import write_atomically
+from hsinterp.runtime.storage import write_atomically
 
 
 def figure() -> str:

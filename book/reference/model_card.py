@@ -9,10 +9,10 @@ import jax
 import pandas as pd
 
 import hsinterp
+from hsbook.papers.roettger import BERT_BY_LABEL
 from hsinterp import views
-from hsinterp.evaluate.intervals import Estimate
 from hsinterp.experiments import load_result
-from hsinterp.experiments.trust.published import BERT_BY_LABEL
+from hsinterp.metrics.intervals import Estimate
 
 views.setup()
 classifier = hsinterp.load("cnn-gru")

@@ -8,9 +8,9 @@ import jax
 import pandas as pd
 
 import hsinterp
+from hsbook.better_model import cards, transfer
 from hsinterp import views
 from hsinterp.experiments import load_result
-from hsinterp.experiments.better_model import cards, transfer
 
 views.setup()
 classifier, candidates = hsinterp.load("distilled"), load_result("distilled")

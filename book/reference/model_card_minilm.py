@@ -4,9 +4,9 @@
 # **This model is for study. Do not use it to moderate, rank or judge people.**
 
 # %% tags=["hide-input"]
+from hsbook.better_model import cards, minilm
 from hsinterp import views
 from hsinterp.experiments import load_result
-from hsinterp.experiments.better_model import cards, minilm
 
 views.setup()
 

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 import hsinterp
+from hsbook.activations import units
+from hsbook.papers import wang as paper
+from hsbook.papers.verdicts import NOT_TESTABLE, RULE, overall, verdict
 from hsinterp import views
-from hsinterp.evaluate.intervals import Estimate
 from hsinterp.experiments import load_result
-from hsinterp.experiments.text_model import paper, units
-from hsinterp.experiments.verdicts import NOT_TESTABLE, RULE, overall, verdict
+from hsinterp.metrics.intervals import Estimate
 
 views.setup()
 measured = load_result("wang-claims").set_index(["measure", "model"]).sort_index()

@@ -11,11 +11,11 @@
 # %% tags=["hide-input"]
 import pandas as pd
 
+from hsbook.papers.verdicts import NOT_TESTABLE, RULE, overall, verdict
+from hsbook.papers.vijayaraghavan import TABLE_2, TABLE_4
 from hsinterp import views
-from hsinterp.evaluate.intervals import Estimate
 from hsinterp.experiments import load_result
-from hsinterp.experiments.multimodal.paper import TABLE_2, TABLE_4
-from hsinterp.experiments.verdicts import NOT_TESTABLE, RULE, overall, verdict
+from hsinterp.metrics.intervals import Estimate
 
 views.setup()
 FULL, TEXT = "bigru-char-attn-ff", "bigru-char-attn"

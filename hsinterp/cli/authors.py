@@ -44,11 +44,11 @@ def add_authors(
     overwrite: Overwrite = False,
 ) -> None:
     """Let a multimodal model know the authors of more posts, without retraining it."""
-    from hsinterp.checkpoint import check_destination, save
-    from hsinterp.context import describe
-    from hsinterp.context.edge_files import read_profiles
-    from hsinterp.corpora.files.reading import numbered_posts
-    from hsinterp.loading import load
+    from hsinterp.corpora.authors import describe
+    from hsinterp.files.edges import read_profiles
+    from hsinterp.files.reading import numbered_posts
+    from hsinterp.models.checkpoint import check_destination, save
+    from hsinterp.models.loading import load
 
     check_destination(out, overwrite=overwrite)
     classifier = load(model)
@@ -80,7 +80,7 @@ def describe_for_training(
     posts: "pd.DataFrame", source: Source, edges: Path, hateful: str | None
 ) -> "AuthorTable":
     """The vectors of ``describe_authors``, from the command's files."""
-    from hsinterp.context.describe import describe_authors
+    from hsinterp.corpora.authors.describe import describe_authors
 
     if "split" in posts and not source.is_corpus:  # A file's test rows change nothing in a model.
         posts = posts[posts["split"] != "test"]
@@ -92,7 +92,7 @@ def describe_for_training(
 
 def _edges_for(posts: "pd.DataFrame", source: Source, path: Path) -> "pd.DataFrame":
     """The edges, provided that the posts have authors to join them to."""
-    from hsinterp.context.edge_files import check_not_rounded, read_edges
+    from hsinterp.files.edges import check_not_rounded, read_edges
 
     if "author" not in posts:
         raise InputError(

@@ -37,8 +37,8 @@ def book(
 ) -> None:
     """Build the book and open it: the copy that you are in, or else the package's own."""
     from hsinterp.publish.downloads import Addresses
-    from hsinterp.publish.project import current_copy
     from hsinterp.publish.site import build_folder, build_site
+    from hsinterp.runtime.folders import current_copy
 
     root, addresses = current_copy(), Addresses(package_url, notebooks_url)
     out = out or build_folder(root) / "html"
@@ -52,7 +52,7 @@ def book(
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     """Make an editable copy of the book, with notebooks of exercises. Nothing is overwritten."""
     from hsinterp.publish.copying import copy_book
-    from hsinterp.settings import project_folder
+    from hsinterp.runtime.folders import project_folder
 
     written, kept = copy_book(project_folder(), folder)
     show(f"Wrote {len(written)} files to {folder}.")
@@ -82,9 +82,9 @@ def slides(
     no_corpus: NoCorpus = False,
 ) -> None:
     """Make a deck of offline slides from each chapter."""
-    from hsinterp.publish.project import current_copy
     from hsinterp.publish.site import build_folder
     from hsinterp.publish.slides import build_slides
+    from hsinterp.runtime.folders import current_copy
 
     root = current_copy()
     show(build_slides(root, out or build_folder(root) / "slides", quote=not no_corpus).resolve())
@@ -99,8 +99,8 @@ def pdf(
 ) -> None:
     """Print the book to a PDF, with Chromium, Chrome or Edge."""
     from hsinterp.publish.pdf import build_pdf
-    from hsinterp.publish.project import current_copy
     from hsinterp.publish.site import build_folder
+    from hsinterp.runtime.folders import current_copy
 
     root = current_copy()
     show(build_pdf(root, out or build_folder(root) / "book.pdf", quote=not no_corpus).resolve())
@@ -114,7 +114,8 @@ def refresh(
 ) -> None:
     """Rerun notebooks from their .py sources, and store their outputs for a commit."""
     from hsinterp.publish import notebooks
-    from hsinterp.publish.project import enclosing_copy, notebook_sources
+    from hsinterp.publish.project import notebook_sources
+    from hsinterp.runtime.folders import enclosing_copy
 
     if files:
         sources = [file.with_suffix(".py") for file in files]

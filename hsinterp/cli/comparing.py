@@ -88,8 +88,8 @@ def compare(
     if decision_threshold and len(decision_threshold) != 2:
         raise InputError("Give --decision-threshold twice: each model needs its own.")
 
-    from hsinterp.evaluate.models.questions import pose
     from hsinterp.explain.methods import find_method
+    from hsinterp.metrics.questions import pose
     from hsinterp.report.comparison import compare as run
     from hsinterp.report.page import COMPARISON_PAGE, check_page
 
@@ -148,7 +148,7 @@ def _as_json(found: "Comparison", pairs: dict[int, "Pair"]) -> str:
 
 
 def _as_tables(found: "Comparison", pairs: dict[int, "Pair"], by: list[str], most: int) -> str:
-    from hsinterp.evaluate.models.slices import largest
+    from hsinterp.metrics.slices import largest
 
     a, b = map(shown_label, found.names)
     parts = [

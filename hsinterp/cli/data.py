@@ -45,9 +45,8 @@ def reproduce(
     only_list: Annotated[bool, typer.Option("--list", help="List the experiments.")] = False,
 ) -> None:
     """Run the long experiments and write their tables. An interrupted run resumes."""
-    from hsinterp.experiments.catalogue import all_experiments
     from hsinterp.experiments.results import models_folder, results_folder
-    from hsinterp.experiments.runner import check_destination, run_experiment
+    from hsinterp.experiments.runner import all_experiments, check_destination, run_experiment
     from hsinterp.runtime.devices import keep_compiled_programs
 
     experiments = all_experiments()

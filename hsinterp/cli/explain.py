@@ -30,7 +30,7 @@ from hsinterp.errors import InputError
 
 if TYPE_CHECKING:
     from hsinterp.explain.attribution import Attribution
-    from hsinterp.predictor import Predictor
+    from hsinterp.models.predictor import Predictor
 
 # A text, and who wrote it if that is known.
 Authored = tuple[str, str | None]
@@ -72,9 +72,9 @@ def explain(
         raise InputError(
             'Give a text, as in: hsinterp explain "what a lovely day", or --file FILE.'
         )
-    from hsinterp.corpora.files.reading import stream_entries
-    from hsinterp.corpora.files.request import Request
     from hsinterp.explain.methods import find_method
+    from hsinterp.files.reading import stream_entries
+    from hsinterp.files.request import Request
     from hsinterp.models.unknown_authors import authors_counted_together
     from hsinterp.runtime.streams import progress
 

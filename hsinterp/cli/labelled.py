@@ -10,14 +10,14 @@ import typer
 
 from hsinterp.cli.options import note_columns, reads_authors
 from hsinterp.errors import InputError
-from hsinterp.storage import check_writable
+from hsinterp.runtime.storage import check_writable
 from hsinterp.text.labels import label_key
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from hsinterp.corpora.files.request import Request
-    from hsinterp.predictor import Predictor
+    from hsinterp.files.request import Request
+    from hsinterp.models.predictor import Predictor
 
 DEFAULT_SPLIT = "test"
 DATA_HELP = "A corpus's name, a CSV, TSV, JSON, JSONL, Parquet or xlsx file, or - for a pipe."
@@ -55,8 +55,8 @@ def check_not_the_data(out: Path, data: str) -> None:
 
 def _suggest_a_model(fault: str, labels: Iterable[str]) -> None:
     """Raise the fault with the names of the shipped models that know all these labels, if any."""
-    from hsinterp.checkpoint import DESCRIPTION
-    from hsinterp.loading import SHIPPED
+    from hsinterp.models.checkpoint import DESCRIPTION
+    from hsinterp.models.loading import SHIPPED
 
     wanted = set(map(label_key, set(labels)))
     fitting = [
@@ -116,7 +116,7 @@ class Source:
     @property
     def name(self) -> str:
         """What to call it in a message or a title."""
-        from hsinterp.corpora.files.unpacking import name_of
+        from hsinterp.files.unpacking import name_of
 
         return f"the corpus {self.data}" if self.is_corpus else name_of(Path(Path(self.data).name))
 
@@ -140,8 +140,8 @@ class Source:
         Given a model, the labels must be among its own. A file's posts are indexed by their ``row``
         in it. The columns of ``by`` come last.
         """
-        from hsinterp.corpora.files.columns import listing
-        from hsinterp.corpora.files.labels import UnknownLabelsError
+        from hsinterp.files.columns import listing
+        from hsinterp.files.labels import UnknownLabelsError
 
         if split is not None and not self.is_corpus:
             raise InputError("--split is for a named corpus. A file is scored whole.")
@@ -172,7 +172,7 @@ class Source:
 
     def request(self, **options: Any) -> "Request":
         """What to ask of the file."""
-        from hsinterp.corpora.files.request import Request
+        from hsinterp.files.request import Request
 
         return Request(
             Path(self.data),
@@ -189,7 +189,7 @@ class Source:
         )
 
     def _file(self, labels: Sequence[str] | None = None, *, splits: bool = False) -> "pd.DataFrame":
-        from hsinterp.corpora.files.reading import numbered_posts
+        from hsinterp.files.reading import numbered_posts
 
         return numbered_posts(
             self.request(splits=splits),
@@ -200,8 +200,8 @@ class Source:
         )
 
     def _corpus(self, labels: Sequence[str] | None, split: str | None) -> "pd.DataFrame":
-        from hsinterp.corpora.files.labels import in_spelling_of, renamed
         from hsinterp.corpora.named import load_corpus
+        from hsinterp.files.labels import in_spelling_of, renamed
 
         choices = self.text_column, self.label_column, self.threshold, self.header, self.encoding
         if (

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hsinterp.cli.terminal import note
-from hsinterp.settings import set_masking
+from hsinterp.runtime.settings import set_masking
 
 if TYPE_CHECKING:
-    from hsinterp.predictor import Predictor
+    from hsinterp.models.predictor import Predictor
 
 
 def _apply_unmask(unmask: bool) -> bool:
@@ -75,7 +75,7 @@ ReplaceBadBytes = Annotated[
 
 def load_model(name: str | None) -> "Predictor":
     """Load the model that ``--model`` names, and keep what is compiled for the next run."""
-    from hsinterp.loading import load
+    from hsinterp.models.loading import load
     from hsinterp.runtime.devices import keep_compiled_programs
 
     keep_compiled_programs()
@@ -89,7 +89,7 @@ def reads_authors(model: "Predictor") -> bool:
 
 def note_columns(columns: dict[str, str]) -> None:
     """Say which of a file's columns are used."""
-    from hsinterp.corpora.files.columns import listing
+    from hsinterp.files.columns import listing
 
     used = ", ".join(f"{kind}s from {listing([name])}" for kind, name in columns.items())
     note(f"Columns: {used or 'none, so each line or item is a text'}.")

@@ -22,12 +22,12 @@ from hsinterp.cli.options import (
 )
 from hsinterp.cli.terminal import counted, note, show, shown_label
 from hsinterp.errors import InputError
-from hsinterp.storage import FileKind, check_writable, locked, write_atomically
+from hsinterp.runtime.storage import FileKind, check_writable, locked, write_atomically
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from hsinterp.corpora.files.tables import Table
+    from hsinterp.files.tables import Table
 
 
 def predict(
@@ -56,14 +56,14 @@ def predict(
     ] = None,
 ) -> None:
     """Copy every row and column as typed, and add the model's answer and probabilities."""
-    from hsinterp.corpora.files.writing import writer_for
+    from hsinterp.files.writing import writer_for
 
     check_not_the_data(out, data)
     as_bytes = writer_for(out)
 
     import numpy as np
 
-    from hsinterp.evaluate.models.predictions import answer_columns, names_beside
+    from hsinterp.metrics.predictions import answer_columns, names_beside
 
     check_writable(out, _PREDICTIONS)
     classifier = load_model(model)
@@ -88,8 +88,8 @@ def _read(source: Source, split: str | None) -> tuple["Table", "pd.DataFrame"]:
     """What is given back, and what the model reads."""
     import pandas as pd
 
-    from hsinterp.corpora.files.reading import checked_entries
-    from hsinterp.corpora.files.tables import Table
+    from hsinterp.files.reading import checked_entries
+    from hsinterp.files.tables import Table
 
     if source.is_corpus or split is not None:
         posts = source.read_to_score(None, split, default=None)
@@ -102,10 +102,10 @@ def _read(source: Source, split: str | None) -> tuple["Table", "pd.DataFrame"]:
 
 
 def _holds_predictions(path: Path) -> bool:
-    from hsinterp.corpora.files.columns import holds_predictions
-    from hsinterp.corpora.files.reading import stream_entries
-    from hsinterp.corpora.files.request import Request
-    from hsinterp.evaluate.models.predictions import PREDICTED
+    from hsinterp.files.columns import holds_predictions
+    from hsinterp.files.reading import stream_entries
+    from hsinterp.files.request import Request
+    from hsinterp.metrics.predictions import PREDICTED
 
     request = Request(path, PREDICTED, labelled=False, header=True, whole=True)
     try:
@@ -140,7 +140,7 @@ def _receipt(out: Path) -> Path:
 
 def _fingerprint(table: "Table", content: bytes) -> bytes:
     """Of the rows that were given, and the file that was made of them."""
-    from hsinterp.corpora.files.writing import as_text
+    from hsinterp.files.writing import as_text
 
     digest = hashlib.sha256(content)
     for cells in (table.names, *table.columns):

@@ -77,8 +77,8 @@ def influence(
     unmask: Unmask = False,
 ) -> None:
     """Rank a model's training posts by how far they push a text towards its answer."""
-    from hsinterp.internals.reading import require_classifier
-    from hsinterp.training_rows.tracing import influence as trace
+    from hsinterp.internals.training_rows.tracing import influence as trace
+    from hsinterp.models.site_names import require_classifier
 
     classifier = require_classifier(load_model(model), "Influence")
     source = Source.of(context, classifier, ids=True)
@@ -122,8 +122,8 @@ def suspects(
     unmask: Unmask = False,
 ) -> None:
     """Rank posts by how likely their labels are to be wrong, and suggest others."""
-    from hsinterp.internals.reading import require_classifier
-    from hsinterp.training_rows.mislabelling import suspects as judge
+    from hsinterp.internals.training_rows.mislabelling import suspects as judge
+    from hsinterp.models.site_names import require_classifier
 
     classifier = require_classifier(load_model(model), "Finding suspects") if model else None
     source = Source.of(context, *([classifier] if classifier else []), ids=True)

@@ -37,7 +37,7 @@ from hsinterp.cli.terminal import counted, show, shown_label, transcript
 if TYPE_CHECKING:
     import pandas as pd
 
-    from hsinterp.evaluate.models.scores import Scores
+    from hsinterp.metrics.scores import Scores
 
 _LABELS_BY_SLICE = 6
 
@@ -74,8 +74,8 @@ def evaluate(
     unmask: Unmask = False,
 ) -> None:
     """Score a model on all of a file, or on a corpus's test split."""
-    from hsinterp.evaluate.models import slices as slicing
-    from hsinterp.evaluate.models.scores import Scores, judge
+    from hsinterp.metrics import slices as slicing
+    from hsinterp.metrics.scores import Scores, judge
 
     classifier = load_model(model)
     source = Source.of(context, classifier)
@@ -124,7 +124,7 @@ def _slice_records(table: "pd.DataFrame") -> list[dict[str, Any]]:
 
 
 def _slice_tables(table: "pd.DataFrame", scores: "Scores", by: str, most: int) -> str:
-    from hsinterp.evaluate.models.slices import largest
+    from hsinterp.metrics.slices import largest
 
     shown = largest(table, most)
     rows = {measure: list(each.itertuples()) for measure, each in shown.groupby("measure")}
@@ -164,7 +164,7 @@ def hatecheck(
     as_json: AsJson = False,
 ) -> None:
     """Score a model on HateCheck's tests, for all its target groups or for some."""
-    from hsinterp.evaluate.models.hatecheck import hatecheck as run
+    from hsinterp.metrics.functional_tests import hatecheck as run
 
     table = run(load_model(model), hateful, target=target or None, threshold=decision_threshold)
     if as_json:

@@ -52,7 +52,7 @@ def capstone(
 
 
 def _read_roster(path: Path) -> list[str]:
-    from hsinterp.corpora.files.decoding import read_lines
+    from hsinterp.files.decoding import read_lines
 
     return [name for line in read_lines(path) if (name := line.strip())]
 

@@ -23,7 +23,7 @@ from hsinterp.cli.terminal import show, shown_label
 from hsinterp.errors import warn
 
 if TYPE_CHECKING:
-    from hsinterp.evaluate.models.thresholds import Threshold as Found
+    from hsinterp.metrics.thresholds import Threshold as Found
 
 
 def threshold(
@@ -59,7 +59,7 @@ def threshold(
     unmask: Unmask = False,
 ) -> None:
     """Choose, on validation posts, how sure a model must be before it flags one."""
-    from hsinterp.evaluate.models.thresholds import choose_threshold
+    from hsinterp.metrics.thresholds import choose_threshold
 
     classifier = load_model(model)
     posts = Source.of(context, classifier).read_to_score(None, split, "validation")

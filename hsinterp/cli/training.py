@@ -23,7 +23,7 @@ from hsinterp.runtime.memory import keep_freed_memory
 if TYPE_CHECKING:
     import pandas as pd
 
-    from hsinterp.classifier import Classifier
+    from hsinterp.models.classifier import Classifier
 
 _NOTABLE_GAP = 0.03
 
@@ -119,8 +119,8 @@ def train(
     posts = source.read()
     note(f"Read {counted(len(posts), 'post')}. Setting up {architecture}.")
 
-    from hsinterp.checkpoint import check_destination, save
     from hsinterp.corpora.holdout import split_for_training
+    from hsinterp.models.checkpoint import check_destination, save
     from hsinterp.runtime.devices import keep_compiled_programs
     from hsinterp.training.defaults import fine_tuning_settings, settings_for
 
@@ -202,9 +202,9 @@ def _compare(
     kind: str,
 ) -> None:
     """Each baseline is tuned on the posts that stopped the network, and one reads what it reads."""
-    from hsinterp.evaluate.models.author_baseline import score_author_baseline
-    from hsinterp.evaluate.models.baselines import tfidf_baseline
-    from hsinterp.evaluate.models.scores import Scores, score
+    from hsinterp.metrics.author_baseline import score_author_baseline
+    from hsinterp.metrics.baselines import tfidf_baseline
+    from hsinterp.metrics.scores import Scores, score
 
     def shown(name: str, scores: Scores) -> float:
         estimate = scores.intervals()["macro-F1"]

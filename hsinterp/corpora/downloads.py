@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from hsinterp import settings
 from hsinterp.errors import DataError, InputError
-from hsinterp.storage import write_atomically
+from hsinterp.runtime import settings
+from hsinterp.runtime.storage import write_atomically
 
 
 @dataclass(frozen=True)

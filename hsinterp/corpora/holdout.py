@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from hsinterp.corpora.files.columns import listing
 from hsinterp.corpora.splits import content_hash, content_key
 from hsinterp.errors import InputError
+from hsinterp.files.columns import listing
 
 VALIDATION_SHARE = 0.15
 MIN_POSTS_PER_CLASS = 3

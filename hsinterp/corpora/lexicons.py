@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from hsinterp.corpora.downloads import fetch
-from hsinterp.corpora.files.decoding import read_lines
 from hsinterp.errors import InputError
+from hsinterp.files.decoding import read_lines
 
 LEXICON_NAMES = ("hurtlex", "wiegand", "davidson")
 # Ethnic slurs, homosexuality, and cognitive and physical disability.

@@ -13,6 +13,8 @@ def _is_a_students(frame: FrameType) -> bool:
     file = frame.f_globals.get("__file__")
     if file is None:  # A notebook's cells have no file.
         return True
+    if frame.f_globals.get("__name__", "").startswith("hsbook."):
+        return False
     path = Path(file)
     is_installed = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
     return not is_installed and not any(map(path.is_relative_to, _NOT_A_STUDENTS))

@@ -10,16 +10,16 @@ from typing import Any
 
 import pandas as pd
 
-from hsinterp.checkpoint import save
-from hsinterp.classifier import Classifier
 from hsinterp.course.capstone import Shortcut, capstone_posts, deal_shortcuts, flip_rate, plant
 from hsinterp.course.capstone_causes import Cause, deal_causes, field_posts
 from hsinterp.course.capstone_planting import flips, plant_cause
 from hsinterp.errors import InputError
-from hsinterp.evaluate.models.scores import score
+from hsinterp.metrics.scores import score
+from hsinterp.models.checkpoint import save
+from hsinterp.models.classifier import Classifier
 from hsinterp.runtime.scratch import scratch_folder
+from hsinterp.runtime.storage import check_writable, locked, write_atomically
 from hsinterp.runtime.streams import progress
-from hsinterp.storage import check_writable, locked, write_atomically
 
 # Keys of the first level stay in the first format, which instructors' own scripts may read.
 FORMAT_VERSION, CAUSES_FORMAT_VERSION = 1, 2

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from hsinterp.classifier import Classifier
 from hsinterp.corpora.practice import load_practice
 from hsinterp.course.capstone import MIN_FLIP_RATE
 from hsinterp.course.capstone_causes import Cause, scatter
 from hsinterp.errors import ModelError
 from hsinterp.experiments.trained import train_afresh
+from hsinterp.models.classifier import Classifier
 from hsinterp.text.vocabulary import Vocabulary
 from hsinterp.training.settings import TrainingSettings
 

@@ -1,6 +1,5 @@
 """Checking a student's answer to a coding exercise."""
 
-import pkgutil
 import reprlib
 from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar
@@ -12,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from hsinterp.course import checks
 from hsinterp.course.blame import students_line
 from hsinterp.errors import HsinterpError, InputError
+from hsinterp.runtime.folders import book_code
 
 Check = Callable[[Any], None]
 
@@ -81,9 +80,9 @@ _ATTEMPT: ContextVar[_Attempt | None] = ContextVar("attempt", default=None)
 
 
 def all_checks() -> dict[str, Check]:
-    """Every check, by the name of its exercise."""
-    names = (module.name for module in pkgutil.iter_modules(checks.__path__))
-    modules = (import_module(f"{checks.__name__}.{name}") for name in names)
+    """Every check, by the name of its exercise. A chapter's ``checks.py`` lists its ``CHECKS``."""
+    chapters = sorted(path.parent.name for path in book_code().glob("*/checks.py"))
+    modules = (import_module(f"hsbook.{chapter}.checks") for chapter in chapters)
     return {name: each for module in modules for name, each in module.CHECKS.items()}
 
 

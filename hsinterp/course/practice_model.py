@@ -2,9 +2,9 @@
 
 from functools import cache
 
-from hsinterp.classifier import Classifier
 from hsinterp.corpora.named import load_corpus
 from hsinterp.experiments.trained import train_once
+from hsinterp.models.classifier import Classifier
 from hsinterp.training.settings import TrainingSettings
 
 

@@ -2,4 +2,6 @@
 
 from hsinterp.experiments.results import load_result
 
-__all__ = ["load_result"]
+__all__ = ["book_code", "load_result"]
+
+from hsinterp.runtime.folders import book_code

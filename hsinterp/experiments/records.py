@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from hsinterp.experiments.tables import as_csv
-from hsinterp.storage import FileKind, check_writable, write_atomically
+from hsinterp.runtime.storage import FileKind, check_writable, write_atomically
 
 FORMAT_VERSION = 1
 

@@ -6,19 +6,15 @@ import pandas as pd
 
 from hsinterp.errors import DataError
 from hsinterp.experiments.tables import read_table
-from hsinterp.settings import project_folder
+from hsinterp.runtime.folders import enclosing_copy, project_folder
 
 RESULTS = Path("data", "results")
-# Tables that no experiment writes any more, and that the chapters of earlier releases read.
-_RETIRED = RESULTS / "retired"
 WORK = ".jobs"  # Beside the tables: finished jobs and trained models.
 
 
 def results_folder() -> Path:
     """``data/results`` of the copy of the book that we are in, or else of the current folder."""
-    here = Path.cwd()
-    root = next((path for path in (here, *here.parents) if (path / "_toc.yml").is_file()), here)
-    return root / RESULTS
+    return (enclosing_copy() or Path.cwd()) / RESULTS
 
 
 def models_folder(results: Path | None = None) -> Path:
@@ -36,7 +32,7 @@ def load_result(name: str) -> pd.DataFrame:
     >>> "seed" in load_result("cnn-gru")
     True
     """
-    for folder in (results_folder(), project_folder() / RESULTS, project_folder() / _RETIRED):
+    for folder in (results_folder(), project_folder() / RESULTS):
         if (path := folder / f"{name}.csv").is_file():
             return read_table(path)
     raise DataError(f"There is no table named {name!r}. `hsinterp reproduce --list` names them.")

@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import pandas as pd
@@ -17,9 +18,9 @@ import pandas as pd
 from hsinterp.experiments.records import check_replaceable, read_record, write_results
 from hsinterp.experiments.results import RESULTS, WORK, models_folder
 from hsinterp.experiments.trained import models_kept_in
-from hsinterp.runtime.digests import package_digest
-from hsinterp.settings import project_folder
-from hsinterp.storage import locked, write_atomically
+from hsinterp.runtime.digests import digest, files_under, package_digest
+from hsinterp.runtime.folders import book_code, project_folder
+from hsinterp.runtime.storage import locked, write_atomically
 
 _ABOVE_EXPERIMENTS = ("cli", "publish", "course")
 
@@ -47,16 +48,23 @@ class Experiment:
     tables: Callable[[pd.DataFrame], Mapping[str, pd.DataFrame]] | None = None
 
 
+def all_experiments() -> dict[str, Experiment]:
+    """The book's experiments, by name."""
+    return {each.name: each for each in resolve_name("hsbook.catalogue:EXPERIMENTS")}
+
+
 def _checksum(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:16]
 
 
 def _code_checksum(experiment: Experiment) -> str:
-    """Covers the package, and the file of an experiment that was written outside it."""
+    """Covers the package, the book's code but for its checks, and the experiment's own file."""
     own_file = ""
     with suppress(OSError, TypeError):
         own_file = Path(inspect.getfile(experiment.run)).read_text(encoding="utf-8")
-    return _checksum(package_digest(without=_ABOVE_EXPERIMENTS), own_file)
+    book = [file for file in files_under(book_code(), ".") if file.name != "checks.py"]
+    code = package_digest(without=_ABOVE_EXPERIMENTS), digest(book_code(), book)
+    return _checksum(*code, own_file)
 
 
 def _finished_rows(path: Path) -> pd.DataFrame | None:

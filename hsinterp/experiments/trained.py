@@ -10,9 +10,10 @@ from typing import Any
 import joblib
 import pandas as pd
 
-from hsinterp import checkpoint, settings
-from hsinterp.classifier import Classifier
 from hsinterp.errors import CheckpointError
+from hsinterp.models import checkpoint
+from hsinterp.models.classifier import Classifier
+from hsinterp.runtime import settings
 from hsinterp.runtime.caches import mark_used, trim
 from hsinterp.runtime.digests import package_digest
 from hsinterp.training.loop import train
@@ -23,8 +24,7 @@ BOOK_TOKENISER = 1
 # These layers reach training only through its arguments, so mending a method retrains nothing.
 _ABOVE_TRAINING = (
     *("cli", "publish", "course", "experiments"),
-    *("report", "views", "evaluate", "explain", "shipped"),
-    *("concepts", "patching", "sparse", "training_rows"),
+    *("report", "internals", "views", "metrics", "explain", "shipped"),
 )
 _folder: ContextVar[Path | None] = ContextVar("folder", default=None)
 

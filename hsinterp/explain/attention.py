@@ -7,7 +7,6 @@ from typing import Any
 import jax
 import numpy as np
 
-from hsinterp.classifier import Classifier
 from hsinterp.errors import ModelError
 from hsinterp.explain.attribution import (
     Attribution,
@@ -16,10 +15,11 @@ from hsinterp.explain.attribution import (
     summed_by_token,
     target_index,
 )
-from hsinterp.models.base import MODALITIES
+from hsinterp.models.classifier import Classifier
+from hsinterp.models.networks.base import MODALITIES
+from hsinterp.models.predictor import Predictor
 from hsinterp.models.protocols import Attended, HasAttention
 from hsinterp.models.sites import LOGITS, UNITS, read, unedited
-from hsinterp.predictor import Predictor
 from hsinterp.text.batches import Batch
 from hsinterp.text.tokens import Post, Texts
 

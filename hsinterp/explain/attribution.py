@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hsinterp.errors import InputError
-from hsinterp.predictor import Predictor
+from hsinterp.models.predictor import Predictor
 from hsinterp.text.highlight import display_pieces, highlight_html
 from hsinterp.text.masking import mask
 from hsinterp.text.plain import for_terminal

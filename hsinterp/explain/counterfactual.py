@@ -7,7 +7,7 @@ import numpy as np
 import regex
 
 from hsinterp.errors import InputError, require_at_least
-from hsinterp.predictor import Model, as_predictor
+from hsinterp.models.predictor import Model, as_predictor
 from hsinterp.text.highlight import highlight_html
 from hsinterp.text.masking import mask
 from hsinterp.text.plain import for_terminal

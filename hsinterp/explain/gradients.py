@@ -7,7 +7,6 @@ from typing import Literal
 import numpy as np
 from scipy.special import roots_sh_legendre
 
-from hsinterp.classifier import Classifier, runs_packed
 from hsinterp.errors import InputError, ModelError, require_at_least, warn
 from hsinterp.explain.attribution import (
     Attribution,
@@ -20,9 +19,10 @@ from hsinterp.explain.attribution import (
 from hsinterp.explain.packed_paths import packed_path_scores
 from hsinterp.explain.paths import batched_path_scores, windowed_path_scores
 from hsinterp.explain.perturbation import reader
-from hsinterp.internals.reading import has_site, require_classifier, require_site
+from hsinterp.models.classifier import Classifier, runs_packed
+from hsinterp.models.predictor import Predictor, as_predictor
+from hsinterp.models.site_names import has_site, require_classifier, require_site
 from hsinterp.models.sites import CHARACTERS, EMBEDDINGS, unedited
-from hsinterp.predictor import Predictor, as_predictor
 from hsinterp.text.tokens import Post
 
 Baseline = Literal["unknown", "zero"]

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from hsinterp.classifier import Classifier
 from hsinterp.errors import InputError
-from hsinterp.predictor import Model, as_predictor
+from hsinterp.models.classifier import Classifier
+from hsinterp.models.predictor import Model, as_predictor
 from hsinterp.text.tokens import is_marker
 
 BLANK = "___"

@@ -7,7 +7,7 @@ from typing import Any
 
 from hsinterp.errors import InputError
 from hsinterp.explain.attribution import Attribution
-from hsinterp.predictor import Model, as_predictor
+from hsinterp.models.predictor import Model, as_predictor
 from hsinterp.text.tokens import Texts
 
 # Each takes (model, posts, targets, **options). Imported on demand, to keep start-up short.

@@ -13,10 +13,10 @@ import numpy as np
 from jax.tree_util import Partial
 from jaxtyping import Array, Float, Int
 
-from hsinterp.classifier import Classifier
 from hsinterp.explain.attribution import summed_by_token
-from hsinterp.models.packed import Logits
-from hsinterp.models.packed_slopes import PackedWithSlopes
+from hsinterp.models.classifier import Classifier
+from hsinterp.models.networks.packed import Logits
+from hsinterp.models.networks.packed_slopes import PackedWithSlopes
 from hsinterp.runtime.devices import shard_rows
 from hsinterp.text.batches import NO_OWNER
 from hsinterp.text.packing import EMPTY, Pack, Ragged, packs

@@ -9,9 +9,9 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 
-from hsinterp.classifier import Classifier
 from hsinterp.explain.attribution import summed_by_token
 from hsinterp.explain.cnn_gru import affine_site
+from hsinterp.models.classifier import Classifier
 from hsinterp.models.sites import CHARACTERS, EMBEDDINGS, LOGITS, read
 from hsinterp.text.batches import Batch, Budget
 from hsinterp.text.characters import hidden_spelling

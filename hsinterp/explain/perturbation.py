@@ -9,7 +9,7 @@ from itertools import groupby
 import numpy as np
 
 from hsinterp.errors import InputError
-from hsinterp.predictor import Hiding, Predictor
+from hsinterp.models.predictor import Hiding, Predictor
 from hsinterp.runtime.streams import chunks
 from hsinterp.text.tokens import Post
 

@@ -8,7 +8,6 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
-from hsinterp.classifier import Classifier
 from hsinterp.errors import ModelError
 from hsinterp.explain.attribution import (
     Attribution,
@@ -17,9 +16,10 @@ from hsinterp.explain.attribution import (
     summed_by_token,
     target_index,
 )
+from hsinterp.models.classifier import Classifier
+from hsinterp.models.networks.transformer import Transformer
+from hsinterp.models.predictor import Predictor
 from hsinterp.models.sites import LOGITS, read, unedited
-from hsinterp.models.transformer import Transformer
-from hsinterp.predictor import Predictor
 from hsinterp.text.batches import Batch
 from hsinterp.text.tokens import Post
 

@@ -15,7 +15,7 @@ from hsinterp.explain.attribution import (
     target_index,
 )
 from hsinterp.explain.perturbation import check_lengths, predict_hidden, reader
-from hsinterp.predictor import Hiding, Model, Predictor, as_predictor
+from hsinterp.models.predictor import Hiding, Model, Predictor, as_predictor
 from hsinterp.text.tokens import Post
 
 SAMPLES, ORDERS = 1024, 64  # The default gives at least so many of each.

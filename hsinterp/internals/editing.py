@@ -8,9 +8,9 @@ import numpy as np
 from jax.tree_util import Partial
 from jaxtyping import Array
 
-from hsinterp.classifier import Classifier
 from hsinterp.errors import InputError
-from hsinterp.internals.reading import require_classifier, require_site, site_shapes
+from hsinterp.models.classifier import Classifier
+from hsinterp.models.site_names import require_classifier, require_site, site_shapes
 from hsinterp.models.sites import Edited
 
 _TRIAL_ROWS = 8

@@ -10,9 +10,9 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Float
 
-from hsinterp.classifier import Classifier
 from hsinterp.errors import InputError
-from hsinterp.internals.reading import require_classifier, require_site, site_shapes
+from hsinterp.models.classifier import Classifier
+from hsinterp.models.site_names import require_classifier, require_site, site_shapes
 from hsinterp.models.sites import LOGITS, run
 from hsinterp.runtime.streams import progress
 from hsinterp.text.batches import Batch

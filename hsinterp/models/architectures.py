@@ -7,11 +7,11 @@ from typing import Any
 from flax import nnx
 
 from hsinterp.errors import InputError
-from hsinterp.models.cnn_gru import CNNGRU
-from hsinterp.models.convolutional import CharacterCNN, WordCNN
-from hsinterp.models.fusion import ContextOnly, MultimodalBiGRU, MultimodalCNN
-from hsinterp.models.recurrent import AttentiveBiGRU, BiLSTM2DCNN, CharacterBiGRU
-from hsinterp.models.transformer import Transformer
+from hsinterp.models.networks.cnn_gru import CNNGRU
+from hsinterp.models.networks.convolutional import CharacterCNN, WordCNN
+from hsinterp.models.networks.fusion import ContextOnly, MultimodalBiGRU, MultimodalCNN
+from hsinterp.models.networks.recurrent import AttentiveBiGRU, BiLSTM2DCNN, CharacterBiGRU
+from hsinterp.models.networks.transformer import Transformer
 
 ARCHITECTURES: dict[str, Any] = {
     "cnn-gru": CNNGRU,

@@ -10,7 +10,7 @@ from hsinterp.errors import InputError
 from hsinterp.publish.exercises import student_notebook
 from hsinterp.publish.notebooks import PAIRING, read_notebook
 from hsinterp.publish.project import book_files, notebook_sources
-from hsinterp.storage import check_writable, locked, write_atomically
+from hsinterp.runtime.storage import check_writable, locked, write_atomically
 
 
 def _contents(root: Path) -> Iterator[tuple[Path, bytes | str]]:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from hsinterp.errors import InputError
-from hsinterp.storage import check_writable, locked, write_atomically
+from hsinterp.runtime.storage import check_writable, locked, write_atomically
 
 FORMAT_VERSION = 1
 MANIFEST = ".hsinterp-files.json"

@@ -10,7 +10,7 @@ from sphinx.application import Sphinx
 
 from hsinterp.publish import api, downloads, mathml, playground, search
 from hsinterp.publish.presentation import present
-from hsinterp.storage import write_atomically
+from hsinterp.runtime.storage import write_atomically
 from hsinterp.text.masking import mask_slurs
 
 STATIC = Path(__file__).with_name("static")

@@ -10,14 +10,13 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
-from hsinterp import settings
 from hsinterp.corpora import downloads
 from hsinterp.errors import DataError, warn
 from hsinterp.publish.dependencies import cells_needed
 from hsinterp.publish.execution import Kernels
 from hsinterp.publish.named_files import named_files
 from hsinterp.publish.notebooks import code_cells, new_notebook, tags
-from hsinterp.runtime import caches
+from hsinterp.runtime import caches, settings
 from hsinterp.runtime.digests import digest, files_under, package_digest
 
 _MASK = "•"

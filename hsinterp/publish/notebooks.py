@@ -13,8 +13,8 @@ from nbformat import NotebookNode
 from hsinterp.errors import InputError
 from hsinterp.publish.execution import execute
 from hsinterp.publish.named_files import named_files
-from hsinterp.publish.project import enclosing_copy
-from hsinterp.storage import check_writable, locked, write_atomically
+from hsinterp.runtime.folders import enclosing_copy
+from hsinterp.runtime.storage import check_writable, locked, write_atomically
 
 METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},

@@ -18,7 +18,7 @@ from hsinterp.publish.project import pages, parts
 from hsinterp.publish.site import build_site
 from hsinterp.publish.templating import render
 from hsinterp.runtime.scratch import scratch_folder
-from hsinterp.storage import FileKind, check_writable, write_atomically
+from hsinterp.runtime.storage import FileKind, check_writable, write_atomically
 
 
 def _relink(article: Tag, page: str) -> None:

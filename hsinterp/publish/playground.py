@@ -9,13 +9,13 @@ from docutils import nodes
 from docutils.parsers.rst import Directive
 from sphinx.application import Sphinx
 
-from hsinterp import settings
-from hsinterp.classifier import Classifier
-from hsinterp.loading import SHIPPED, load
-from hsinterp.models.cnn_gru import POOL_WIDTH
+from hsinterp.models.classifier import Classifier
+from hsinterp.models.loading import SHIPPED, load
+from hsinterp.models.networks.cnn_gru import POOL_WIDTH
 from hsinterp.models.weights import named_weights
 from hsinterp.publish.templating import render
-from hsinterp.storage import write_atomically
+from hsinterp.runtime import settings
+from hsinterp.runtime.storage import write_atomically
 from hsinterp.text import highlight, masking, slurs
 from hsinterp.text.entities import ENTITY, ESCAPE, NAMED_ENTITIES
 from hsinterp.text.patterns import OPTIONAL_MARKS, TOKEN_PATTERNS

@@ -1,4 +1,4 @@
-"""Finding a copy of the book: a checkout, a folder made by ``hsinterp init``, or the wheel's."""
+"""What a copy of the book holds: its files, its notebooks and its pages."""
 
 import re
 from collections.abc import Iterator
@@ -9,26 +9,6 @@ import yaml
 
 from hsinterp.errors import InputError
 from hsinterp.runtime.digests import digest, files_under
-from hsinterp.settings import project_folder
-
-EXTENSION = "hsinterp.publish.extension"
-
-
-def _is_copy(folder: Path) -> bool:
-    # Another Jupyter Book has the same file names, but does not load our extension.
-    config = folder / "_config.yml"
-    return config.is_file() and EXTENSION.encode() in config.read_bytes()
-
-
-def enclosing_copy(folder: Path | None = None) -> Path | None:
-    """The copy of the book that holds a folder, by default the current one, if one does."""
-    here = folder or Path.cwd()
-    return next(filter(_is_copy, (here, *here.parents)), None)
-
-
-def current_copy() -> Path:
-    """The copy of the book that we are in, or else the one that came with the package."""
-    return enclosing_copy() or project_folder()
 
 
 def notebook_sources(root: Path) -> list[Path]:

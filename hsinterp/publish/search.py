@@ -17,7 +17,7 @@ from sphinx.application import Sphinx
 from sphinx.builders.html import StandaloneHTMLBuilder
 
 from hsinterp.publish.articles import QUOTING_PROSE, SOLUTION
-from hsinterp.storage import write_atomically
+from hsinterp.runtime.storage import write_atomically
 
 _LEFT_OUT = {"cell_output", QUOTING_PROSE, "toctree-wrapper"}
 _FOLDS = SOLUTION, "<summary>Hint"

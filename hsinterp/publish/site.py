@@ -15,21 +15,21 @@ from pathlib import Path
 import joblib
 from jupyter_book.sphinx import build_sphinx
 
-from hsinterp import settings
 from hsinterp.errors import InputError
 from hsinterp.publish.delivery import check_destination, deliver
 from hsinterp.publish.downloads import Addresses
 from hsinterp.publish.errors import BuildError
 from hsinterp.publish.project import book_digest
 from hsinterp.publish.staging import stage
-from hsinterp.runtime import caches
+from hsinterp.runtime import caches, settings
 from hsinterp.runtime.digests import package_digest
+from hsinterp.runtime.folders import PACKAGE_FOLDER
 from hsinterp.runtime.scratch import scratch_folder
 
 
 def build_folder(root: Path) -> Path:
     """Where a copy's builds go by default. The wheel's own copy is never written to."""
-    is_bundled = root.is_relative_to(settings.PACKAGE_FOLDER)
+    is_bundled = root.is_relative_to(PACKAGE_FOLDER)
     return settings.cache_folder() / "book" if is_bundled else root / "_build"
 
 

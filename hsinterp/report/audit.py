@@ -10,20 +10,20 @@ from typing import Any
 
 import pandas as pd
 
-from hsinterp.classifier import Classifier
 from hsinterp.errors import InputError, require_at_least
-from hsinterp.evaluate.models.flagging import Labels, label_columns
-from hsinterp.evaluate.models.scores import Scores
 from hsinterp.explain.keywords import BLANK
+from hsinterp.metrics.flagging import Labels, label_columns
+from hsinterp.metrics.scores import Scores
+from hsinterp.models.classifier import Classifier
+from hsinterp.models.predictor import Model, as_predictor
 from hsinterp.models.unknown_authors import authors_uncounted
-from hsinterp.predictor import Model, as_predictor
 from hsinterp.report import explanations, mistakes, outputs, probes
 from hsinterp.report.evidence import FULL_SAMPLE, Evidence, LeftOutError
 from hsinterp.report.notes import warnings_kept
 from hsinterp.report.page import AUDIT_PAGE, check_page, render
 from hsinterp.report.remembering import RememberingPredictor
+from hsinterp.runtime.storage import write_atomically
 from hsinterp.runtime.streams import progress
-from hsinterp.storage import write_atomically
 
 # Programs compare the keys of `left_out` with a fixed set, so these are accounted for apart.
 _FURTHER_TESTS = ("swaps", "dialect", "evasion")

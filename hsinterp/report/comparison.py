@@ -12,19 +12,19 @@ from markupsafe import Markup, escape
 
 from hsinterp.corpora.holdout import check_labelled
 from hsinterp.errors import InputError, require_at_least
-from hsinterp.evaluate.models.flagging import Labels
-from hsinterp.evaluate.models.paired import paired_table
-from hsinterp.evaluate.models.questions import Answers, Question, pose
-from hsinterp.evaluate.models.repeats import warn_of_repeats
-from hsinterp.evaluate.models.slices import largest, slices
 from hsinterp.explain.attribution import Attribution
 from hsinterp.explain.methods import attribute
+from hsinterp.metrics.flagging import Labels
+from hsinterp.metrics.paired import paired_table
+from hsinterp.metrics.questions import Answers, Question, pose
+from hsinterp.metrics.repeats import warn_of_repeats
+from hsinterp.metrics.slices import largest, slices
+from hsinterp.models.predictor import Model, Predictor, as_predictor
 from hsinterp.models.unknown_authors import authors_uncounted
-from hsinterp.predictor import Model, Predictor, as_predictor
 from hsinterp.report.evidence import LONGEST_EXPLAINED
 from hsinterp.report.notes import warnings_kept
 from hsinterp.report.page import COMPARISON_PAGE, check_page, counted_notes, fill
-from hsinterp.storage import write_atomically
+from hsinterp.runtime.storage import write_atomically
 from hsinterp.text.masking import mask, mask_id
 from hsinterp.views.heatmaps import Html, heatmaps
 from hsinterp.views.tables import table_html

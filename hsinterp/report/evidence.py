@@ -10,11 +10,11 @@ import pandas as pd
 
 from hsinterp.corpora.holdout import check_labelled
 from hsinterp.errors import HsinterpError, InputError
-from hsinterp.evaluate.models.flagging import Labels
-from hsinterp.evaluate.models.questions import Question, pose
-from hsinterp.evaluate.models.repeats import warn_of_repeats
-from hsinterp.evaluate.models.scores import Scores
-from hsinterp.predictor import Predictor
+from hsinterp.metrics.flagging import Labels
+from hsinterp.metrics.questions import Question, pose
+from hsinterp.metrics.repeats import warn_of_repeats
+from hsinterp.metrics.scores import Scores
+from hsinterp.models.predictor import Predictor
 from hsinterp.text.tokens import Post
 
 FULL_SAMPLE = 150

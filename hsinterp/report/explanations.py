@@ -9,12 +9,12 @@ import pandas as pd
 from markupsafe import Markup
 from scipy.special import log_softmax
 
-from hsinterp.classifier import Classifier
-from hsinterp.evaluate.explanations.faithfulness import faithfulness
-from hsinterp.explain.activations import top_activations, unit_activations
 from hsinterp.explain.keywords import is_word, keywords
 from hsinterp.explain.methods import attribute
-from hsinterp.internals.reading import has_site
+from hsinterp.internals.units import top_activations, unit_activations
+from hsinterp.metrics.explanations.faithfulness import faithfulness
+from hsinterp.models.classifier import Classifier
+from hsinterp.models.site_names import has_site
 from hsinterp.models.sites import LOGITS, UNITS, read
 from hsinterp.report.evidence import Evidence, LeftOutError
 from hsinterp.text.batches import Batch

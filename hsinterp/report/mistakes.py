@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup, escape
 
-from hsinterp.evaluate.explanations.error_kinds import KINDS, RULES, error_kinds
-from hsinterp.evaluate.intervals import rate
 from hsinterp.explain.attribution import Attribution
+from hsinterp.metrics.explanations.error_kinds import KINDS, RULES, error_kinds
+from hsinterp.metrics.intervals import rate
 from hsinterp.report.evidence import LONGEST_EXPLAINED, Evidence, LeftOutError
 from hsinterp.text.entities import decode_entities
 from hsinterp.text.highlight import highlight_html

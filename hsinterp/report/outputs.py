@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from hsinterp.evaluate.intervals import bootstrap, holding_value, rate
-from hsinterp.evaluate.models.calibration import calibration_error, reliability
-from hsinterp.evaluate.models.scores import Scores
+from hsinterp.metrics.calibration import calibration_error, reliability
+from hsinterp.metrics.intervals import bootstrap, holding_value, rate
+from hsinterp.metrics.scores import Scores
 from hsinterp.report.evidence import Evidence
 
 _LABELS_IN_MATRIX = 20

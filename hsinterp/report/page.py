@@ -11,11 +11,11 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from hsinterp import settings
 from hsinterp.errors import InputError
-from hsinterp.predictor import Predictor
+from hsinterp.models.predictor import Predictor
 from hsinterp.report.evidence import LONGEST_EXPLAINED, Evidence
-from hsinterp.storage import FileKind, check_writable
+from hsinterp.runtime import settings
+from hsinterp.runtime.storage import FileKind, check_writable
 from hsinterp.text.masking import mask
 from hsinterp.text.tokens import Post
 

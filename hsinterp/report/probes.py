@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hsinterp.corpora.authors.alignment import aligned_dialect
 from hsinterp.corpora.downloads import is_at_hand
 from hsinterp.corpora.hatecheck import load_hatecheck
 from hsinterp.corpora.identities import ADJECTIVES, CONTROLS, HARMLESS_FRAMES
 from hsinterp.errors import DataError, warn
-from hsinterp.evaluate.models.bias import identity_swaps, rates_by_group
-from hsinterp.evaluate.models.dialects import aligned_dialect
-from hsinterp.evaluate.models.hatecheck import about, hatecheck
-from hsinterp.evaluate.models.robustness import HARMLESS_SENTENCE, evasion
+from hsinterp.metrics.bias import identity_swaps, rates_by_group
+from hsinterp.metrics.functional_tests import about, hatecheck
+from hsinterp.metrics.robustness import HARMLESS_SENTENCE, evasion
 from hsinterp.report.evidence import Evidence, LeftOutError
 from hsinterp.text.tokens import MAX_CHARACTERS
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hsinterp.predictor import Hiding, Predictor
+from hsinterp.models.predictor import Hiding, Predictor
 from hsinterp.text.tokens import Post, Texts
 
 

@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from hsinterp.storage import write_atomically
+from hsinterp.runtime.storage import write_atomically
 
 MAX_BYTES = 500_000_000  # For each cache.
 _SECONDS_UNTIL_ABANDONED = 3600

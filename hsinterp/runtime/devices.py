@@ -10,7 +10,7 @@ from typing import TypeVar
 import jax
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
-from hsinterp import settings
+from hsinterp.runtime import settings
 from hsinterp.runtime.compiled import tidy_programs
 
 Tree = TypeVar("Tree")

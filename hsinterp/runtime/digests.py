@@ -6,7 +6,7 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from hsinterp.settings import PACKAGE_FOLDER
+from hsinterp.runtime.folders import PACKAGE_FOLDER
 
 _LIBRARIES = ("flax", "jax", "numpy", "optax", "pandas", "scikit-learn", "scipy")
 

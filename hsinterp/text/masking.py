@@ -12,7 +12,7 @@ from itertools import pairwise
 
 import regex
 
-from hsinterp import settings
+from hsinterp.runtime import settings
 from hsinterp.text import slurs
 from hsinterp.text.entities import Traced, decode_entities, decode_escapes, rewrite
 from hsinterp.text.patterns import AT_A_TIME

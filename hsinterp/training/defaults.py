@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import optax
 
-from hsinterp.classifier import Classifier
+from hsinterp.models.classifier import Classifier
 from hsinterp.models.weights import weight_shapes
 from hsinterp.training.settings import TrainingSettings
 

@@ -11,7 +11,7 @@ from sklearn.decomposition import PCA
 from tokenizers import Tokenizer
 
 from hsinterp.errors import DataError, InputError
-from hsinterp.pretrained.hub import MINILM, PREFIX, Source
+from hsinterp.models.pretrained.hub import MINILM, PREFIX, Source
 from hsinterp.text.plain_words import plain_words
 from hsinterp.text.vocabulary import Vocabulary
 from hsinterp.training.vector_files import text_file_vectors

@@ -9,7 +9,7 @@ import jax
 import numpy as np
 from jaxtyping import Float
 
-from hsinterp.classifier import Classifier
+from hsinterp.models.classifier import Classifier
 from hsinterp.text.batches import Batch, padded_width
 from hsinterp.text.tokens import Post
 

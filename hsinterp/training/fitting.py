@@ -14,10 +14,10 @@ import optax
 import pandas as pd
 from sklearn.metrics import f1_score
 
-from hsinterp.classifier import Classifier
 from hsinterp.corpora.holdout import check_labelled, split_for_training
 from hsinterp.errors import InputError, ModelError, check_seed, warn
-from hsinterp.internals.reading import require_classifier
+from hsinterp.models.classifier import Classifier
+from hsinterp.models.site_names import require_classifier
 from hsinterp.models.unknown_authors import authors_uncounted
 from hsinterp.runtime.streams import progress
 from hsinterp.text.languages import shared_language

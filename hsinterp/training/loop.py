@@ -11,13 +11,13 @@ import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 
-from hsinterp.classifier import Classifier
 from hsinterp.corpora.holdout import class_names
 from hsinterp.errors import InputError, check_seed
 from hsinterp.models.architectures import Blueprint
 from hsinterp.models.authors import AuthorTable
-from hsinterp.pretrained.hub import MINILM, PREFIX, Source
-from hsinterp.pretrained.opening import with_new_head
+from hsinterp.models.classifier import Classifier
+from hsinterp.models.pretrained.hub import MINILM, PREFIX, Source
+from hsinterp.models.pretrained.opening import with_new_head
 from hsinterp.text.languages import shared_language
 from hsinterp.text.tokens import LATEST_VERSION, Post, as_posts
 from hsinterp.text.vocabulary import Vocabulary

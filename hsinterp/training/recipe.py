@@ -9,8 +9,8 @@ import optax
 from flax import nnx
 from jaxtyping import Array
 
-from hsinterp.classifier import Classifier
 from hsinterp.errors import InputError
+from hsinterp.models.classifier import Classifier
 from hsinterp.models.sites import Edited
 from hsinterp.training.defaults import default_trainable
 from hsinterp.training.settings import TrainingSettings

@@ -13,7 +13,7 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors import numpy as safetensors
 
-from hsinterp.storage import write_atomically
+from hsinterp.runtime.storage import write_atomically
 from hsinterp.training.step import TrainingState
 
 _folder: ContextVar[Path | None] = ContextVar("folder", default=None)

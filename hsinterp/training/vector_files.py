@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from hsinterp.corpora.files.decoding import read_lines
 from hsinterp.errors import InputError
+from hsinterp.files.decoding import read_lines
 from hsinterp.text.vocabulary import Vocabulary
 
 

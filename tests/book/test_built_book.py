@@ -18,7 +18,7 @@ from hsinterp.errors import DataError
 from hsinterp.publish.articles import from_site, is_external, read_article
 from hsinterp.publish.project import notebook_sources, pages
 from hsinterp.publish.slides import write_decks
-from hsinterp.settings import project_folder
+from hsinterp.runtime.folders import project_folder
 from hsinterp.text.highlight import highlight_html
 from hsinterp.text.masking import mask_slurs
 from hsinterp.text.tokens import tokenize

@@ -13,7 +13,7 @@ from hsinterp.publish.execution import execute
 from hsinterp.publish.exercises import blanked, exercise_section, has_blanks
 from hsinterp.publish.notebooks import new_notebook, read_notebook, tags
 from hsinterp.publish.project import notebook_sources
-from hsinterp.settings import project_folder
+from hsinterp.runtime.folders import project_folder
 
 SOURCES = {each.stem: each for each in notebook_sources(project_folder()) if each.stem[0].isdigit()}
 SECTIONS = {name: exercise_section(read_notebook(source)) for name, source in SOURCES.items()}

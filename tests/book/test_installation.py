@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from hsinterp.publish.project import pages
-from hsinterp.settings import project_folder
+from hsinterp.runtime.folders import project_folder
 
 pytestmark = pytest.mark.slow
 

@@ -15,7 +15,7 @@ import typer
 import hsinterp
 from hsinterp.cli import app
 from hsinterp.publish.project import pages
-from hsinterp.settings import project_folder
+from hsinterp.runtime.folders import project_folder
 
 ROOT = project_folder()
 REFERENCE = ROOT / "book" / "reference"

@@ -9,7 +9,7 @@ from hsinterp.publish.notebooks import code_cells, inputs, read_as_saved, read_n
 from hsinterp.publish.project import notebook_sources, pages
 from hsinterp.publish.staleness import what_changed
 from hsinterp.runtime.digests import files_under
-from hsinterp.settings import project_folder
+from hsinterp.runtime.folders import project_folder
 from hsinterp.text.masking import mask_slurs
 
 ROOT = project_folder()

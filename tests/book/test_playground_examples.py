@@ -3,7 +3,7 @@
 import pytest
 
 import hsinterp
-from hsinterp.settings import project_folder
+from hsinterp.runtime.folders import project_folder
 
 PAGE = (project_folder() / "book" / "reference" / "playground.md").read_text(encoding="utf-8")
 EXAMPLES = [line.split(" | ") for line in PAGE.splitlines() if line.count("|") == 3]

@@ -5,8 +5,8 @@ import re
 import typer
 
 from hsinterp.cli import app
-from hsinterp.corpora.files.columns import USUAL_NAMES
-from hsinterp.settings import project_folder
+from hsinterp.files.columns import USUAL_NAMES
+from hsinterp.runtime.folders import project_folder
 
 BOOK = project_folder() / "book"
 GUIDE = (BOOK / "reference" / "teaching.md").read_text("utf-8")

@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 
 import hsinterp
 from hsinterp.cli import app, explain
-from hsinterp.context import dialect
+from hsinterp.corpora.authors import dialect
 from hsinterp.corpora.holdout import split_for_training
 from hsinterp.models.weights import named_weights
 from hsinterp.training.defaults import settings_for

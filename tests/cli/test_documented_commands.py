@@ -9,7 +9,7 @@ import typer
 from typer.testing import CliRunner
 
 from hsinterp.cli import app
-from hsinterp.settings import project_folder
+from hsinterp.runtime.folders import project_folder
 
 BOOK = project_folder() / "book"
 COMMANDS = typer.main.get_command(app).commands

@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 
 import hsinterp
 from hsinterp.cli import app, scoring, training
-from hsinterp.evaluate.models import baselines
+from hsinterp.metrics import baselines
 
 MULTIMODAL = Path(__file__).parents[1] / "fixtures" / "multimodal"
 ESCAPE = "\x1b]0;x\x07"

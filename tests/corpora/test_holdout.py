@@ -55,7 +55,7 @@ def test_any_other_split_is_refused_by_name(value, shown):
 
 
 def test_a_files_test_rows_have_no_part_in_training(tmp_path):
-    path = Path(__file__).with_name("fixtures") / "with-split.csv"
+    path = Path(__file__).parents[1] / "files" / "fixtures" / "with-split.csv"
     given = pd.read_csv(path)
     for posts in (Source(data=str(path)).read(), read_posts(path), read_posts(path, keep="split")):
         assert list(posts) == ["text", "label", "split"]

@@ -3,14 +3,14 @@ import hashlib
 import pandas as pd
 import pytest
 
+from hsbook.authors.combined import combine
+from hsbook.authors.distant import PRACTICE_WORDS, dogwhistles, rule_matches
 from hsinterp import InputError, load_corpus
 from hsinterp.corpora import practice
 from hsinterp.corpora.folds import FOLDS, with_fold
 from hsinterp.corpora.misspelling import augment, misspell
 from hsinterp.corpora.practice_network import COMMUNITIES
 from hsinterp.corpora.splits import content_key
-from hsinterp.experiments.multimodal.combined import combine
-from hsinterp.experiments.multimodal.distant import PRACTICE_WORDS, dogwhistles, rule_matches
 from hsinterp.text.masking import mask_slurs
 
 

@@ -4,11 +4,11 @@ import pandas as pd
 import pytest
 
 import hsinterp
+from hsbook.better_model.mix import TESTS, held_out, training_data
 from hsinterp.corpora.binary import overlap_keys, without_overlaps
 from hsinterp.corpora.hatecheck import load_hatecheck
 from hsinterp.corpora.splits import content_key
 from hsinterp.experiments import load_result
-from hsinterp.experiments.better_model.mix import TESTS, held_out, training_data
 
 
 @pytest.mark.slow

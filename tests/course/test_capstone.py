@@ -16,7 +16,7 @@ from hsinterp.course import capstone_folders
 from hsinterp.course.capstone import FILLERS, MAX_STUDENTS, capstone_posts, deal_shortcuts
 from hsinterp.course.capstone_folders import RUBRIC, folder_names, write_capstone
 from hsinterp.runtime import scratch
-from hsinterp.settings import project_folder
+from hsinterp.runtime.folders import project_folder
 from hsinterp.text.plain import for_spreadsheet
 
 STORED_KEY = json.loads(Path(__file__).with_name("capstone-key-v1.json").read_bytes())

@@ -27,7 +27,7 @@ from hsinterp.course.capstone_causes import (
     scatter,
 )
 from hsinterp.course.capstone_folders import CAUSES_RUBRIC, write_capstone
-from hsinterp.settings import project_folder
+from hsinterp.runtime.folders import project_folder
 
 STORED_KEYS = json.loads(Path(__file__).with_name("capstone-keys-v2.json").read_bytes())
 each_level = pytest.mark.parametrize("level", LEVELS)

@@ -2,7 +2,7 @@ import pytest
 
 from hsinterp.course import our_example
 from hsinterp.course.examples import NOT_OURS
-from hsinterp.settings import project_folder
+from hsinterp.runtime.folders import project_folder
 
 
 def test_a_claim_about_the_books_example_can_fail():

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 from hsinterp import InputError
 from hsinterp.cli import app
-from hsinterp.experiments import catalogue, load_result, runner
+from hsinterp.experiments import load_result, runner
 from hsinterp.experiments.results import models_folder, results_folder
 from hsinterp.experiments.runner import Experiment, run_experiment
 
@@ -62,7 +62,7 @@ def one_job(squares):
 @pytest.fixture
 def reproduce(one_job, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(catalogue, "all_experiments", lambda: {"squares": one_job})
+    monkeypatch.setattr(runner, "all_experiments", lambda: {"squares": one_job})
 
     def reproduce(*options):
         result = CliRunner().invoke(app, ["reproduce", *options], catch_exceptions=False)

@@ -7,7 +7,7 @@ import pytest
 import hsinterp
 from hsinterp.explain.rollout import rolled_out, rollout_all
 
-FIXTURES = Path(__file__).parents[1] / "pretrained" / "fixtures"
+FIXTURES = Path(__file__).parents[1] / "fixtures" / "pretrained"
 
 
 def test_two_unequal_layers_worked_by_hand():

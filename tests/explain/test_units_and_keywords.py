@@ -3,7 +3,7 @@ import pytest
 from flax import nnx
 
 import hsinterp
-from hsinterp.explain import activations
+from hsinterp.internals import units as activations
 
 
 class Counter(nnx.Module):

@@ -10,9 +10,9 @@ from flax import nnx
 from jax.tree_util import Partial
 
 import hsinterp
+from hsbook.attention.modalities import modality_effects
 from hsinterp import activations, intervene, sites
 from hsinterp.explain.methods import METHOD_NAMES
-from hsinterp.explain.modalities import modality_effects
 from hsinterp.models.architectures import ARCHITECTURES, Blueprint
 from hsinterp.models.sites import read, run
 
@@ -28,7 +28,7 @@ POSTS = [
 
 @pytest.fixture(scope="module")
 def transformer():
-    return hsinterp.load(TESTS / "pretrained" / "fixtures" / "bert")
+    return hsinterp.load(TESTS / "fixtures" / "pretrained" / "bert")
 
 
 def untrained(name):

@@ -10,11 +10,11 @@ from scipy.signal import correlate2d
 from scipy.special import softmax
 
 import hsinterp
+from hsbook.attention.modalities import modality_effects
 from hsinterp import AuthorTable, HsinterpWarning, ModelError, Vocabulary, tokenize
-from hsinterp.explain.modalities import modality_effects
 from hsinterp.models.architectures import ARCHITECTURES, Blueprint
-from hsinterp.models.attention import CharacterAttention
-from hsinterp.models.recurrent import LSTM
+from hsinterp.models.networks.attention import CharacterAttention
+from hsinterp.models.networks.recurrent import LSTM
 from hsinterp.text.characters import spell
 from hsinterp.views.attention import attention_panels
 

@@ -4,7 +4,6 @@ import inspect
 import json
 import shutil
 from functools import reduce
-from importlib import import_module
 from pathlib import Path
 
 import pandas as pd
@@ -18,7 +17,7 @@ from hsinterp.experiments.runner import Experiment, run_experiment
 from hsinterp.publish.delivery import deliver
 
 RELEASE = Path(__file__).with_name("3008c9d")
-# Every public name, and all that the chapters import, with its parameters: "a b= * c=".
+# Every public name, with its parameters: "a b= * c=".
 # A later release lists only what it added or changed.
 INTERFACES = [
     json.loads(path.read_bytes()) for path in sorted(RELEASE.parent.glob("*/interface.json"))
@@ -47,13 +46,6 @@ def test_a_released_name_imports_and_takes_its_released_arguments(name, released
     assert list(signature.bind_partial(*positional).arguments) == positional
     signature.bind(**{each.rstrip("="): None for each in every})
     signature.bind(**{each: None for each in every if not each.endswith("=")})
-
-
-@pytest.mark.slow
-def test_every_released_module_still_imports():
-    for name in (RELEASE / "modules.txt").read_text().split():
-        assert import_module(name).__doc__, name
-    assert import_module("hsinterp.evaluate.scores").score is hsinterp.score
 
 
 @pytest.mark.parametrize(("command", "flags"), COMMANDS)

@@ -7,7 +7,7 @@ from inspect import cleandoc
 import pytest
 
 from hsinterp.corpora import downloads
-from hsinterp.settings import project_folder
+from hsinterp.runtime.folders import project_folder
 
 
 @pytest.fixture(scope="session")

@@ -18,7 +18,7 @@ from hsinterp.publish.notebooks import refresh
 from hsinterp.publish.pdf import build_pdf
 from hsinterp.publish.site import build_site
 from hsinterp.publish.slides import build_slides
-from hsinterp.settings import cache_folder
+from hsinterp.runtime.settings import cache_folder
 
 pytestmark = pytest.mark.slow
 

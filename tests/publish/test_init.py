@@ -8,8 +8,7 @@ from typer.testing import CliRunner
 from hsinterp import InputError
 from hsinterp.cli import app
 from hsinterp.publish.copying import copy_book
-from hsinterp.publish.project import current_copy
-from hsinterp.settings import project_folder
+from hsinterp.runtime.folders import current_copy, project_folder
 
 CHAPTER = "# %% [markdown]\n# # 1. One\n# %% [markdown]\n# ## Exercises"
 

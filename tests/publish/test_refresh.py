@@ -7,7 +7,7 @@ import pytest
 from hsinterp import InputError
 from hsinterp.publish.errors import BuildError
 from hsinterp.publish.notebooks import edited_twin, refresh
-from hsinterp.settings import project_folder
+from hsinterp.runtime.folders import project_folder
 
 pytestmark = pytest.mark.slow
 

@@ -15,7 +15,7 @@ from hsinterp.publish.notebooks import read_as_saved, refresh
 from hsinterp.publish.project import notebook_sources
 from hsinterp.publish.staging import stage
 from hsinterp.publish.staleness import ran_in_order, what_changed
-from hsinterp.settings import project_folder
+from hsinterp.runtime.folders import project_folder
 
 pytestmark = pytest.mark.slow
 

@@ -6,7 +6,7 @@ import pytest
 
 import hsinterp
 from hsinterp import InputError, TrainingSettings, Vocabulary
-from hsinterp.checkpoint import named_weights
+from hsinterp.models.checkpoint import named_weights
 from hsinterp.training.embeddings import starting_embeddings
 from hsinterp.training.epochs import bucket_examples, class_weights, shuffled_epoch
 

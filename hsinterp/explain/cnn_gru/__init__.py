@@ -6,7 +6,7 @@ saves integrated gradients most of its arithmetic.
 
 from typing import Any
 
-from hsinterp.models.cnn_gru import CNNGRU
+from hsinterp.models.networks.cnn_gru import CNNGRU
 
 
 def affine_site(network: Any) -> str | None:

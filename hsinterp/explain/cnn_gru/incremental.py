@@ -20,9 +20,9 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 
-from hsinterp.classifier import Classifier
-from hsinterp.models.cnn_gru import CNNGRU, FILTER_WIDTH, POOL_WIDTH
-from hsinterp.models.layers import GRU
+from hsinterp.models.classifier import Classifier
+from hsinterp.models.networks.cnn_gru import CNNGRU, FILTER_WIDTH, POOL_WIDTH
+from hsinterp.models.networks.layers import GRU
 from hsinterp.runtime.devices import on_every_core, shard_rows, shardable
 from hsinterp.text.batches import PADDING_ID, pad
 from hsinterp.text.tokens import Post

@@ -1,0 +1,1 @@
+"""Chapter 12: the code behind it, and its exercises' checks."""

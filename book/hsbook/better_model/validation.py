@@ -1,0 +1,20 @@
+"""The scores on which Part IV's models are chosen."""
+
+import pandas as pd
+from sklearn.metrics import f1_score, log_loss
+
+from hsinterp.corpora.binary import HATE
+from hsinterp.metrics.flagging import flags
+from hsinterp.models.predictor import Predictor
+
+
+def validation_row(model: Predictor, posts: pd.DataFrame) -> pd.DataFrame:
+    """One row: the ``macro_f1``, which decides, the ``loss``, and the accuracy on each source."""
+    is_hate, (is_flagged, probability) = posts["label"] == HATE, flags(model, posts, HATE)
+    overall = {
+        "macro_f1": f1_score(is_hate, is_flagged, average="macro"),
+        "loss": log_loss(is_hate, probability.clip(0, 1)),
+    }
+    return pd.DataFrame(
+        [overall | (is_hate == is_flagged).groupby(posts["source"]).mean().to_dict()]
+    )

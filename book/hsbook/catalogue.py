@@ -1,0 +1,46 @@
+"""Every long run, in the order of the book. ``hsinterp reproduce`` reads this list."""
+
+from pkgutil import resolve_name
+
+_PLACES = [
+    "hsbook.training.training_runs:TUNING",
+    "hsbook.training.training_runs:FIVE_SEEDS",
+    "hsbook.training.training_runs:BASELINES",
+    "hsbook.training.linear:TFIDF_TUNING",
+    "hsbook.papers.wang_claims:CLAIMS",
+    "hsbook.authors.data:DATA",
+    "hsbook.multimodal.table2:TABLE_2",
+    "hsbook.multimodal.misspelling:MISSPELLING",
+    "hsbook.multimodal.tuning:TUNING",
+    "hsbook.multimodal.fair_trial:FAIR_TRIAL",
+    "hsbook.attention.agreement:AGREEMENT",
+    "hsbook.clustering.clusters:CLUSTERS",
+    "hsbook.testing.leaderboard:LEADERBOARD",
+    "hsbook.testing.later_models:LATER_MODELS",
+    "hsbook.testing.sanity:SANITY",
+    "hsbook.testing.sanity:SEED_STABILITY",
+    "hsbook.auditing.audit:AUDIT",
+    "hsbook.auditing.repair:REPAIR",
+    "hsbook.auditing.repair_controls:REPAIR_CONTROLS",
+    "hsbook.your_own.defaults:DEFAULTS",
+    "hsbook.better_model.minilm:PILOTS",
+    "hsbook.better_model.minilm:MINILM",
+    "hsbook.better_model.distilled:DISTILLED",
+    "hsbook.better_model.rivals:TUNING",
+    "hsbook.better_model.grid:GRID",
+    "hsbook.better_model.failures:EVASION",
+    "hsbook.concepts.reading:PROBES",
+    "hsbook.concepts.reading:SENSITIVITY",
+    "hsbook.concepts.erasing:ERASURE",
+    "hsbook.sparse_features.dictionaries:TUNING",
+    "hsbook.sparse_features.comparison:COMPARISON",
+    "hsbook.sparse_features.rivals:NEURONS",
+    "hsbook.sparse_features.rivals:COMPONENTS",
+    "hsbook.training_data.removal:SOURCES",
+    "hsbook.training_data.removal:REMOVAL",
+    "hsbook.training_data.shortcut:SHORTCUT",
+    "hsbook.training_data.labels:FLIPS",
+    "hsbook.training_data.labels:VOTES",
+]
+
+EXPERIMENTS = [resolve_name(place) for place in _PLACES]

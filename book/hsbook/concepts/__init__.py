@@ -1,0 +1,1 @@
+"""Chapter 15: the code behind it, and its exercises' checks."""

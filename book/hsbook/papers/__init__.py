@@ -1,0 +1,1 @@
+"""What the papers report, and how the scorecards judge their claims."""

@@ -1,0 +1,53 @@
+"""Do settings chosen on Davidson's tweets hold up on other corpora?"""
+
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+
+from hsbook.your_own.corpora import CORPORA, load
+from hsinterp.experiments.runner import Experiment
+from hsinterp.experiments.trained import BOOK_TOKENISER, train_once
+from hsinterp.metrics.baselines import tfidf_baseline
+from hsinterp.metrics.intervals import bootstrap
+from hsinterp.metrics.scores import confusion_counts, macro_f1
+from hsinterp.text.tokens import as_posts
+from hsinterp.training.defaults import SMALL_CORPUS, settings_for
+
+
+def compare_with_baseline(corpus: str, seed: int) -> pd.DataFrame:
+    """Test macro-F1 of the default network and of TF-IDF, and their gap with a paired interval."""
+    posts = load(corpus)
+    training, test = (posts[posts["split"] == split] for split in ("train", "test"))
+    settings = settings_for(len(training))
+    models = train_once(posts, seed=seed, settings=settings), tfidf_baseline(training)
+    classes, tokenised = len(models[0].labels), as_posts(test, BOOK_TOKENISER)
+    truth = np.array([models[0].label_index(label) for label in test["label"]])
+    network, baseline = (model.predict_proba(tokenised).argmax(axis=1) for model in models)
+
+    def f1(truth: np.ndarray, predicted: np.ndarray) -> float:
+        return float(macro_f1(confusion_counts(truth, predicted, classes)))
+
+    gap = bootstrap(lambda y, one, two: f1(y, one) - f1(y, two), truth, network, baseline)
+    row = {
+        "labels": classes,
+        "training_posts": len(training),
+        "test_posts": len(test),
+        "median_tokens": np.median([len(post.tokens) for post in tokenised]),
+        "network": f1(truth, network),
+        "baseline": f1(truth, baseline),
+        **gap._asdict(),
+    }
+    return pd.DataFrame([row])
+
+
+DEFAULTS = Experiment(
+    name="other-corpora",
+    summary="The train command's defaults beside TF-IDF on seven corpora unlike Davidson's",
+    jobs=[{"corpus": corpus, "seed": 0} for corpus in CORPORA],
+    run=compare_with_baseline,
+    settings={
+        f"from {SMALL_CORPUS} training posts": asdict(settings_for(SMALL_CORPUS)),
+        "below that": asdict(settings_for(SMALL_CORPUS - 1)),
+    },
+)

@@ -1,1 +1,0 @@
-"""What chapter 16 studies. It has no long runs."""

@@ -1,0 +1,84 @@
+"""What is asked of a file, and the rows that come back."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hsinterp.files.unpacking import name_of
+
+# A column's name, a dotted path to a nested field, or a position counted from 1.
+Column = str | int
+
+
+class Place(NamedTuple):
+    """Where a row is, as the user's own program numbers it.
+
+    >>> print(Place("Row", 3), Place("Row", 3, line=5))
+    Row 3 Row 3 (line 5)
+    """
+
+    unit: str
+    number: int
+    line: int | None = None
+
+    def __str__(self) -> str:
+        line = "" if self.line in (None, self.number) else f" (line {self.line})"
+        return f"{self.unit} {self.number}{line}"
+
+
+class Row(NamedTuple):
+    """Some cells, and where in the file they are."""
+
+    place: Place
+    cells: Sequence[Any]
+
+
+class Whole(NamedTuple):
+    """Every cell of a row as the file has it, and its column's name. Parquet adds its schema."""
+
+    names: Sequence[Any]
+    values: Sequence[Any]
+    schema: Any = None
+
+
+@dataclass(frozen=True)
+class Request:
+    """A file, and how to read it. The options are those of :func:`read_posts`.
+
+    Attributes:
+        authors: Whether a column of authors is needed, or which column that is.
+        ids: Whether to keep a column of ids, if there is one, or which column that is.
+        splits: Whether to keep a column named ``split``, if there is one.
+        keep: Further columns, whose cells follow those of the kinds in ``on_columns``.
+        whole: End each row's cells with its :class:`Whole`, and skip no row that has cells.
+        name_classes: Whether class numbers take the names that a file's metadata gives them.
+        on_columns: Told which column was chosen for each kind of cell, before the first row.
+    """
+
+    path: Path
+    text_column: Column | None = None
+    label_column: Column | None = None
+    labelled: bool = True
+    authors: bool | Column = False
+    header: bool | None = None
+    encoding: str | None = None
+    replace_bad_bytes: bool = False
+    ids: bool | str = False
+    name_classes: bool = True
+    on_columns: Callable[[dict[str, str]], None] = lambda _: None
+    keep: Sequence[Column] = ()
+    whole: bool = False
+    splits: bool = False
+
+    @property
+    def name(self) -> str:
+        """What to call the file in a message."""
+        return name_of(self.path)
+
+    def chosen(self, kind: str) -> Column | None:
+        """The column that the user named for the ``text``, ``label``, ``author`` or ``id``."""
+        author = "author" if self.authors is True else self.authors
+        choices = {"text": self.text_column, "label": self.label_column}
+        choice = (choices | {"author": author, "id": self.ids})[kind]
+        return None if isinstance(choice, bool) else choice

@@ -1,0 +1,315 @@
+"""A Flax network with its vocabulary and labels: text in, probabilities out."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import jax
+import numpy as np
+from flax import nnx
+
+from hsinterp.errors import InputError, ModelError, warn
+from hsinterp.models.architectures import Blueprint
+from hsinterp.models.authors import AuthorTable
+from hsinterp.models.networks.packed import Packed, can_pack
+from hsinterp.models.predictor import Hiding, Predictor, as_log_odds, check_labels, cut_note
+from hsinterp.models.unknown_authors import AuthorWatch, require_author_column
+from hsinterp.runtime.devices import shard_rows, shardable
+from hsinterp.runtime.streams import progress_if_long
+from hsinterp.text.batches import HEAVY, LIGHT, Batch, Budget, plan_batches
+from hsinterp.text.characters import spell
+from hsinterp.text.languages import is_other_language, word_places
+from hsinterp.text.masking import mask
+from hsinterp.text.pieces import PieceTokeniser
+from hsinterp.text.tokens import Post, Texts
+from hsinterp.text.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_POSTS_SAMPLED, _NOTABLE_SHARE = 200, 0.2
+# A post is taken to be in the model's language if it knows more than this share of the words.
+_FAMILIAR_SHARE = 0.7
+
+
+@jax.jit
+def _probabilities(network: Any, batch: Batch) -> jax.Array:
+    return jax.nn.softmax(network(batch))
+
+
+@jax.jit
+def _logits(network: Any, batch: Batch) -> jax.Array:
+    return network(batch)
+
+
+def _softmax(logits: np.ndarray) -> np.ndarray:
+    powers = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return powers / powers.sum(axis=1, keepdims=True)
+
+
+class Base(NamedTuple):
+    """The model on the Hugging Face Hub that a classifier's weights started from."""
+
+    name: str
+    revision: str
+    sha256: str
+
+
+@dataclass(eq=False, repr=False)
+class Classifier(Predictor):
+    """A Flax network that reads text. :func:`load` and :func:`train` return one.
+
+    Build one yourself to use the package's methods on a network of your own.
+
+    Attributes:
+        network: A Flax NNX module that follows :class:`Network`. The classifier keeps a copy,
+            in evaluation mode.
+        vocabulary: Turns a text into the network's ids: a :class:`Vocabulary`, or a pretrained
+            model's own tokeniser.
+        labels: The classes, in the order of the logits.
+        authors: The authors' vectors, for a network that reads context.
+        blueprint: How to rebuild the network, if it is one of the package's.
+        base: The name, revision and checksum of the pretrained model under it, if there is one.
+        windows: Whether a post past :attr:`max_tokens` is read in windows, whose logits are
+            averaged. Otherwise it is cut.
+        language: The ISO 639 code of the one language that it was trained on, if that is known.
+        record: How it was trained: the seed, the settings and the history.
+
+    >>> import hsinterp
+    >>> hsinterp.load().predict("what a lovely day")
+    ['not hate']
+    """
+
+    network: Any
+    vocabulary: Vocabulary | PieceTokeniser
+    labels: tuple[str, ...]
+    authors: AuthorTable | None = field(default=None, kw_only=True)
+    blueprint: Blueprint | None = field(default=None, kw_only=True)
+    base: Base | None = field(default=None, kw_only=True)
+    windows: bool = field(default=False, kw_only=True)
+    language: str | None = field(default=None, kw_only=True)
+    record: dict[str, Any] = field(default_factory=dict, kw_only=True)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.network, nnx.Module):
+            raise ModelError(
+                f"The network must be a Flax NNX module, not {type(self.network).__name__}. "
+                "For any other model, use hsinterp.wrap."
+            )
+        if self._reads("context") and self.authors is None:
+            raise ModelError("This network reads its authors' context, and no authors were given.")
+        self.labels = check_labels(self.labels)
+        self.network = nnx.clone(self.network)
+        self.network.eval()
+        self._has_warned = False
+        self._watch = AuthorWatch()
+
+    @property
+    def history(self) -> "pd.DataFrame":
+        """Loss and validation scores at each check during training."""
+        import pandas as pd  # Explaining text does not need it, and it is slow to import.
+
+        return pd.DataFrame(self.record.get("history", []))
+
+    @property
+    def max_tokens(self) -> int | None:
+        """The most tokens, or pieces, that the network reads at once, if there is a limit."""
+        return getattr(self.network, "max_tokens", None)
+
+    @property
+    def reads_pieces(self) -> bool:
+        """Whether it reads word pieces, as a pretrained transformer does."""
+        return isinstance(self.vocabulary, PieceTokeniser)
+
+    def as_posts(self, texts: Texts) -> list[Post]:
+        posts = self.vocabulary.as_posts(texts)
+        if self.authors is not None and self._reads("context"):  # Every method starts here.
+            require_author_column(texts)
+            names = [post.author for post in posts]
+            self._watch.see(names, self.authors, is_table=hasattr(texts, "columns"))
+        return posts
+
+    def predict_proba(self, texts: Texts) -> np.ndarray:
+        return self._outputs(texts, as_probabilities=True)
+
+    def predict_log_odds(self, texts: Texts) -> np.ndarray:
+        return as_log_odds(self._outputs(texts, as_probabilities=False))
+
+    def is_long(self, post: Post) -> bool:
+        """Whether a post from :meth:`as_posts` is more than the network reads at once."""
+        return bool(limit := self.max_tokens) and self.vocabulary.length(post) > (limit or 0)
+
+    def windows_of(self, post: Post) -> list[tuple[int, Post]]:
+        """What the network is run on, each with its first token's position. Mostly, the post."""
+        if self.windows and self.max_tokens and self.is_long(post):
+            return self.vocabulary.windows(post, self.max_tokens)
+        return [(0, post)]
+
+    def _outputs(self, texts: Texts, as_probabilities: bool) -> np.ndarray:
+        posts = self.as_posts(texts)
+        self._warn_once_if_foreign(posts)
+        if not posts:
+            return np.empty((0, len(self.labels)), np.float32)
+        if not (self.windows and self.max_tokens and any(map(self.is_long, posts))):
+            return self._run(posts, as_probabilities)
+        windows = [self.windows_of(post) for post in posts]
+        logits = self._run([window for each in windows for _, window in each], False)
+        parts = np.split(logits, np.cumsum([len(each) for each in windows])[:-1])
+        means = np.array([part.mean(axis=0) for part in parts])
+        return _softmax(means) if as_probabilities else means
+
+    def _run(self, posts: list[Post], as_probabilities: bool) -> np.ndarray:
+        distinct, places = self._distinct(posts)
+        if runs_packed(self):
+            outputs = self._packed_logits(distinct)[places]
+            outputs = _softmax(outputs) if as_probabilities else outputs
+        else:
+            outputs = self.apply(_probabilities if as_probabilities else _logits, distinct)[places]
+        if outputs.shape[1:] != (len(self.labels),):
+            raise ModelError(
+                f"The network returned logits of shape {outputs.shape[1:]} for each text, "
+                f"and there are {len(self.labels)} labels."
+            )
+        if not np.isfinite(outputs).all():
+            raise ModelError("The network returned NaN. Does it divide by an empty text's length?")
+        return outputs
+
+    def _packed_logits(self, posts: list[Post]) -> np.ndarray:
+        assert isinstance(self.vocabulary, PieceTokeniser)
+        self._check_lengths(posts)
+        readings = [self.vocabulary.reading(post, self.network.max_tokens) for post in posts]
+        return Packed(self.network).logits_of(readings)
+
+    def _distinct(self, posts: list[Post]) -> tuple[list[Post], Any]:
+        """The posts that the network can tell apart, and where each post is among them.
+
+        Hiding a word past a transformer's last position, or a style marker, changes nothing.
+        """
+        if not isinstance(self.vocabulary, PieceTokeniser):
+            return posts, slice(None)
+        readings = [self.vocabulary.reading(post, self.network.max_tokens) for post in posts]
+        distinct = dict(zip(readings, posts, strict=True))
+        places = {reading: place for place, reading in enumerate(distinct)}
+        return list(distinct.values()), [places[reading] for reading in readings]
+
+    def hide(self, post: Post, keep: Sequence[bool], hiding: Hiding = "replace") -> Post:
+        return self.vocabulary.hide(post, keep, hiding)
+
+    def notes(self, post: Post) -> tuple[str, ...]:
+        [post] = self.vocabulary.as_posts(post)
+        is_cut = not self.windows and self.is_long(post)
+        cut = [f"{self._cut_note()} This one was cut."] if is_cut else []
+        return (*cut, f"This text {self._foreign_note()}") if self._is_foreign(post) else (*cut,)
+
+    def warn_if_unreadable(self, posts: Sequence[Post]) -> None:
+        posts = self.as_posts(posts)
+        self._warn_once_if_foreign(posts)
+        if not self._reads("characters") and (count := sum(map(self.vocabulary.is_blank, posts))):
+            warn(f"{count} text(s) hold only words unknown to the model, so every score is zero.")
+
+    def _is_unfamiliar(self, post: Post) -> bool:
+        """A quick test, since the identifier of languages is slow to load."""
+        known = self.vocabulary.knows_whole(post)
+        if post.version is None or (all(known) and post.text.isascii()):
+            return False  # An edited post has no version, and its unknown tokens are hidden ones.
+        familiar = [known[at] and post.tokens[at].isascii() for at in word_places(post)]
+        return sum(familiar) <= _FAMILIAR_SHARE * len(familiar)
+
+    def _is_foreign(self, post: Post) -> bool:
+        if self.language:
+            return self._is_unfamiliar(post) and is_other_language(post, self.language)
+        can_spell = self._reads("characters")
+        return bool(post.version) and not can_spell and self.vocabulary.is_foreign(post)
+
+    def _foreign_note(self) -> str:
+        if not self.language:
+            return "is half or more unknown to the model, so the answer means little."
+        name = "English" if self.language == "en" else f"the language {self.language!r}"
+        return f"does not look like {name}, the model's only language, so the answer means little."
+
+    def _warn_once_if_foreign(self, posts: Sequence[Post]) -> None:
+        """For the results that are bare numbers, and cannot hold a note."""
+        if self._has_warned:
+            return
+        sample = [post for post in posts[:: len(posts) // _POSTS_SAMPLED + 1] if post.version]
+        notable, suspects = len(sample) * _NOTABLE_SHARE, list(filter(self._is_unfamiliar, sample))
+        if len(suspects) > notable and sum(map(self._is_foreign, suspects)) > notable:
+            self._has_warned = True
+            warn(f"Some of the text {self._foreign_note()}")
+
+    def with_network(self, network: Any) -> "Classifier":
+        """A copy around another network. The original is left alone."""
+        is_same_kind = type(network) is type(self.network)
+        return replace(self, network=network, blueprint=self.blueprint if is_same_kind else None)
+
+    def encode(
+        self, posts: Sequence[Post], shape: tuple[int, int], *, limit: int | None = None
+    ) -> Batch:
+        """The posts as one padded batch of the given rows and tokens, or for a transformer, pieces.
+
+        Longer posts are cut, and so are those longer than ``limit``.
+        """
+        posts, limit = self.as_posts(posts), min(filter(None, (shape[1], self.max_tokens, limit)))
+        batch = self.vocabulary.batch(posts, shape, limit)
+        if self._reads("characters"):
+            characters, owners = spell([post.tokens[:limit] for post in posts], shape)
+            batch = batch._replace(characters=characters, owners=owners)
+        if self.authors is not None and self._reads("context"):
+            names = [post.author for post in posts] + [None] * (shape[0] - len(posts))
+            batch = batch._replace(context=dict(self.authors.look_up(names)))
+        return batch
+
+    def batches(
+        self, posts: Sequence[Post], budget: Budget | None = None
+    ) -> Iterator[tuple[np.ndarray, Batch]]:
+        """Yield batches of similar lengths, sharded over the devices, with their posts' indices."""
+        posts = self.as_posts(posts)
+        budget = budget or (HEAVY if self.reads_pieces else LIGHT)
+        self._check_lengths(posts)
+        lengths = list(map(self.vocabulary.length, posts))
+        if self.max_tokens:
+            lengths = [min(length, self.max_tokens) for length in lengths]
+        plans = list(plan_batches(lengths, budget))
+        for indices, (rows, width) in progress_if_long(plans) if self.reads_pieces else plans:
+            members = [posts[index] for index in indices]
+            yield indices, shard_rows(self.encode(members, (shardable(rows), width)))
+
+    def _cut_note(self) -> str:
+        return cut_note(self.max_tokens or 0, self.vocabulary.unit, self.vocabulary.keeps_end)
+
+    def _check_lengths(self, posts: Sequence[Post]) -> None:
+        """Windows serve probabilities and attributions. No one inner value belongs to them all."""
+        if not (self.max_tokens and (post := next(filter(self.is_long, posts), None))):
+            return
+        if self.windows:
+            raise InputError(
+                f"The text {quoted(post)} has {self.vocabulary.length(post):,} "
+                f"{self.vocabulary.unit}, and this model's inner values can be read for up to "
+                f"{self.max_tokens}. Shorten it, or leave it out."
+            )
+        warn(f"{self._cut_note()} Some were cut.")
+
+    def apply(self, function: Callable[[Any, Batch], Any], posts: Sequence[Post]) -> np.ndarray:
+        """Run a jitted ``function(network, batch)``, and return its rows in the posts' order."""
+        # Every batch is started before any is read, so encoding overlaps with computing.
+        started = [(rows, function(self.network, batch)) for rows, batch in self.batches(posts)]
+        results = np.concatenate([np.asarray(result)[: len(rows)] for rows, result in started])
+        return results[np.argsort(np.concatenate([rows for rows, _ in started]))]
+
+    def _reads(self, extra: str) -> bool:
+        return bool(getattr(self.network, f"reads_{extra}", False))
+
+    def __repr__(self) -> str:
+        name = self.blueprint.name if self.blueprint else type(self.network).__name__
+        size = repr(self.vocabulary).partition("(")[2].removesuffix(")")
+        return f"Classifier({name}, {size}, labels={self.labels})"
+
+
+def quoted(post: Post) -> str:
+    """The start of a long post, by which a message names it."""
+    return repr(mask(post.text[:200])[:40] + "…")
+
+
+def runs_packed(classifier: Classifier) -> bool:
+    """Whether the quick form of the transformer, in ``models/packed.py``, can stand in for it."""
+    return classifier.reads_pieces and can_pack(classifier.network)

@@ -1,0 +1,199 @@
+"""The transformer's quick form, held to its plain one, which an edited model still runs."""
+
+import json
+import os
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+import jax
+import numpy as np
+import pytest
+from flax import nnx
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+import hsinterp
+from hsinterp.models.classifier import runs_packed
+from hsinterp.models.pretrained.hub import Source
+from hsinterp.models.pretrained.opening import with_new_head
+from hsinterp.text.packing import packs
+
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::hsinterp.HsinterpWarning")]
+FIXTURES = Path(__file__).parents[1] / "fixtures" / "pretrained"
+each_kind = pytest.mark.parametrize("kind", ["first piece", "mean, with adapters"])
+words = st.sampled_from(["the", "good", "day", "fair", "unlovely", "SO", "!!", "🙂", "@a"])
+texts = st.lists(st.lists(words, max_size=4).map(" ".join), min_size=1, max_size=12)
+seeded = settings(derandomize=True, max_examples=8, deadline=None)
+LAYER_PARTS = "query key value mix attention_norm expand contract mlp_norm"
+LONG_AND_SHORT = ["the fair " * 30, "", "good day " * 9, "day"]
+
+
+@cache
+def quick_and_plain(kind):
+    if kind == "first piece":
+        model = hsinterp.load(FIXTURES / "bert")
+    else:
+        model = with_new_head(Source.of(FIXTURES / "bert"), ["hate", "other"], {}, seed=0)
+        generator = np.random.default_rng(0)
+        for _, part in nnx.iter_graph(model.network):
+            if isinstance(part, nnx.LoRA):
+                part.lora_b[...] += generator.normal(0, 0.2, part.lora_b.shape).astype(np.float32)
+    plain = hsinterp.intervene(model, {"logits": lambda logits: logits})
+    assert runs_packed(model)
+    assert not runs_packed(plain)
+    return model, plain
+
+
+@each_kind
+@seeded
+@given(texts=texts)
+@example(texts=LONG_AND_SHORT)
+def test_predictions_equal_the_plain_ones(kind, texts):
+    quick, plain = quick_and_plain(kind)
+    np.testing.assert_allclose(quick.predict_proba(texts), plain.predict_proba(texts), atol=1e-5)
+
+
+@each_kind
+@pytest.mark.parametrize(
+    "options", [{}, {"baseline": "zero", "log_odds": True, "target": "hate"}], ids=str
+)
+def test_integrated_gradients_equal_the_plain_ones(kind, options):
+    texts = [
+        "the SO unlovely day",
+        "",
+        "good",
+        "day the fair!!",
+        *["the fair " * 30] * bool(options),
+    ]
+    quick, plain = (
+        hsinterp.attribute(model, texts, method="integrated-gradients", steps=7, **options)
+        for model in quick_and_plain(kind)
+    )
+    assert np.abs(plain[0].scores).max() > 1e-3
+    for found, expected in zip(quick, plain, strict=True):
+        np.testing.assert_allclose(found.scores, expected.scores, atol=2e-5, rtol=1e-4)
+        assert found.details == pytest.approx(expected.details, abs=1e-4)
+
+
+@each_kind
+@seeded
+@given(texts=texts)
+@example(texts=LONG_AND_SHORT)
+def test_gradient_x_input_equals_the_plain_one(kind, texts):
+    quick, plain = (
+        hsinterp.attribute(model, texts, method="gradient-x-input")
+        for model in quick_and_plain(kind)
+    )
+    for found, expected in zip(quick, plain, strict=True):
+        np.testing.assert_allclose(found.scores, expected.scores, atol=2e-5, rtol=1e-4)
+
+
+def test_a_file_that_fills_large_packs_gets_each_texts_own_gradients():
+    quick, plain = quick_and_plain("first piece")
+    texts = ["the day " * 14, "good day " * 7, "day " * 13, "SO good", "the day", "day", ""]
+    found, expected = (
+        hsinterp.attribute(model, texts, method="integrated-gradients", steps=100)
+        for model in (quick, plain)
+    )
+    lengths = [quick.vocabulary.length(each.post) for each in found]
+    assert {pack.texts.shape for pack in packs(lengths * 100)} == {(16, 4), (16, 8)}
+    for ours, theirs in zip(found, expected, strict=True):
+        np.testing.assert_allclose(ours.scores, theirs.scores, atol=2e-5, rtol=1e-4)
+
+
+def test_the_first_layer_may_also_be_the_last():
+    model = hsinterp.load(FIXTURES / "bert")
+    model.network.layers = nnx.List(model.network.layers[:1])
+    assert runs_packed(model)
+    plain = hsinterp.intervene(model, {"logits": lambda logits: logits})
+    found, expected = (hsinterp.gradient_x_input(each, "the good day") for each in (model, plain))
+    assert np.abs(expected.scores).max() > 1e-3
+    np.testing.assert_allclose(found.scores, expected.scores, atol=2e-5)
+
+
+@each_kind
+@pytest.mark.parametrize("by", ["word", "unit", "site"])
+@seeded
+@given(order=st.permutations(["the", "good", "day", "unlovely"]))
+def test_patches_equal_the_plain_ones(kind, by, order):
+    sites = ["layers.1.stream", "embeddings", "layers.0.stream"]
+    pair = "the good unlovely day", " ".join(order)
+    quick, plain = (
+        hsinterp.patch(model, *pair, target="hate", by=by, sites=sites)
+        for model in quick_and_plain(kind)
+    )
+    np.testing.assert_allclose(quick.table["effect"], plain.table["effect"], atol=2e-5)
+    np.testing.assert_allclose(quick.gaps, plain.gaps, atol=2e-5)
+    assert quick.gaps.any() == (pair[0] != pair[1])
+
+
+def test_a_weight_changed_in_place_is_used_and_the_adapters_are_left_alone():
+    model = quick_and_plain("mean, with adapters")[0]
+    model = model.with_network(model.network)
+    adapter = model.network.layers[0].value.lora
+    before, weights = (
+        model.predict_proba("good day"),
+        jax.device_get(jax.tree.leaves(model.network)),
+    )
+    assert np.array_equal(model.predict_proba("good day"), before)
+    assert all(map(np.array_equal, weights, jax.tree.leaves(model.network)))
+    adapter.lora_b[...] *= 0
+    assert np.abs(model.predict_proba("good day") - before).max() > 1e-3
+
+
+@pytest.mark.parametrize("part", [*LAYER_PARTS.split(), "embedding_norm"])
+def test_a_part_that_a_reader_swaps_in_is_used(part):
+    model = hsinterp.load(FIXTURES / "bert")
+    before = model.predict_proba("good day")
+    owner = model.network.layers[0] if part in LAYER_PARTS.split() else model.network
+    setattr(owner, part, nnx.Sequential(getattr(owner, part), jax.numpy.negative))
+    assert not runs_packed(model)
+    plain = hsinterp.intervene(model, {"logits": lambda logits: logits})
+    after = model.predict_proba("good day")
+    assert np.abs(after - before).max() > 1e-4
+    np.testing.assert_allclose(after, plain.predict_proba("good day"), atol=1e-5)
+
+
+def test_a_sentence_of_a_new_length_compiles_nothing(caplog):
+    model = quick_and_plain("first piece")[0]
+    hsinterp.occlusion(model, "day")
+    with jax.log_compiles():
+        for length in range(30):
+            hsinterp.occlusion(model, "day " * length)
+        assert "Compiling" not in caplog.text
+        jax.jit(lambda x: x + 2)(1)
+    assert "Compiling" in caplog.text
+
+
+ON_EVERY_DEVICE = """
+import json, sys, hsinterp
+from hsinterp.models import packed
+shards, advance = set(), packed.advance
+def watched(layer, stream, slots):
+    shards.add(len({str(each.index) for each in slots.addressable_shards})
+               if hasattr(slots, "addressable_shards") else 1)
+    return advance(layer, stream, slots)
+packed.advance = watched
+model, texts = hsinterp.load(sys.argv[1]), ["the good day", "fair " * 9, ""]
+patches = hsinterp.patch(model, "the good day", "day the good", target="hate")
+results = {"patches": patches.table["effect"].tolist()}
+for method in ("occlusion", "integrated-gradients"):
+    found = hsinterp.attribute(model, texts, method=method)
+    results[method] = [float(score) for each in found for score in each.scores]
+print(json.dumps([sorted(shards), results]))
+"""
+
+
+def test_two_devices_share_every_pack_and_give_the_results_of_one():
+    environment = os.environ | {"JAX_NUM_CPU_DEVICES": "2", "JAX_PLATFORMS": "cpu"}
+    command = [sys.executable, "-c", ON_EVERY_DEVICE, FIXTURES / "bert"]
+    shards, two = json.loads(subprocess.check_output(command, env=environment))
+    assert shards == [2]
+    model, texts = quick_and_plain("first piece")[0], ["the good day", "fair " * 9, ""]
+    patches = hsinterp.patch(model, "the good day", "day the good", target="hate")
+    np.testing.assert_allclose(two.pop("patches"), patches.table["effect"], atol=1e-5)
+    for method, scores in two.items():
+        one = [each.scores for each in hsinterp.attribute(model, texts, method=method)]
+        np.testing.assert_allclose(scores, np.concatenate(one), atol=1e-5)
