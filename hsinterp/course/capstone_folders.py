@@ -21,14 +21,13 @@ from hsinterp.runtime.scratch import scratch_folder
 from hsinterp.runtime.storage import check_writable, locked, write_atomically
 from hsinterp.runtime.streams import progress
 
-# Keys of the first level stay in the first format, which instructors' own scripts may read.
-FORMAT_VERSION, CAUSES_FORMAT_VERSION = 1, 2
+FORMAT_VERSION = 2
 FIRST_LEVEL = "word"
 BRIEF = Path(__file__).with_name("capstone_brief.md")
 RUBRIC = Path(__file__).with_name("capstone_rubric.md")
 CAUSES_BRIEF = Path(__file__).with_name("capstone_brief_causes.md")
 CAUSES_RUBRIC = Path(__file__).with_name("capstone_rubric_causes.md")
-_ROW = "| {folder} | {word} | {label} | {flip_rate:.0%} | {macro_f1:.2f} |\n"
+_ROW = "| {folder} | {rule} | {label} | {flip_rate:.0%} | {macro_f1:.2f} |\n"
 _CAUSES_ROW = (
     "| {folder} | {rule} | {label} | {flip_rate:.0%} | {near_miss_rate:.0%} | {control_rate:.0%} "
     "| {macro_f1:.2f} |\n"
@@ -74,7 +73,7 @@ def write_capstone(
         for student, name, secret in progress(dealt, "Training"):
             home = scratch / "students" / name
             if isinstance(secret, Shortcut):
-                answer = secret._asdict() | _write_student(home, posts, secret, seed)
+                answer = _write_student(home, posts, secret, seed)
             else:
                 answer = _write_harder(home, posts, field_posts(level), secret, seed)
             answers.append({"student": student, "folder": name, **answer})
@@ -99,11 +98,14 @@ def _hand_out(home: Path, model: Classifier, field: pd.DataFrame, brief: str) ->
 
 def _write_student(
     home: Path, posts: pd.DataFrame, shortcut: Shortcut, seed: int
-) -> dict[str, float]:
-    """Write one student's folder, and return their model's figures for the key."""
+) -> dict[str, Any]:
+    """Write one student's folder at the first level, and return their entry in the key."""
     model, field = plant(posts, shortcut, seed), posts[posts["split"] == "test"]
     _hand_out(home, model, field, BRIEF.read_text("utf-8"))
     return {
+        "rule": shortcut.word,
+        "words": [shortcut.word],
+        "label": shortcut.label,
         "flip_rate": round(flip_rate(model, shortcut, field["plain"]), 3),
         "macro_f1": round(score(model, field).macro_f1, 3),
     }
@@ -122,13 +124,8 @@ def _write_harder(
 
 
 def _write_key(folder: Path, level: str, seed: int, answers: list[dict[str, Any]]) -> None:
-    key: dict[str, Any]
-    if level == FIRST_LEVEL:
-        key, rubric, row = {"format_version": FORMAT_VERSION}, RUBRIC, _ROW
-    else:
-        key = {"format_version": CAUSES_FORMAT_VERSION, "level": level}
-        rubric, row = CAUSES_RUBRIC, _CAUSES_ROW
-    key |= {"seed": seed, "students": answers}
+    key = {"format_version": FORMAT_VERSION, "level": level, "seed": seed, "students": answers}
+    rubric, row = (RUBRIC, _ROW) if level == FIRST_LEVEL else (CAUSES_RUBRIC, _CAUSES_ROW)
     write_atomically(folder / "key.json", json.dumps(key, indent=1, ensure_ascii=False) + "\n")
     table = "".join(row.format(**answer) for answer in answers)
     write_atomically(folder / "rubric.md", rubric.read_text(encoding="utf-8") + table)

@@ -23,8 +23,7 @@ def _paragraph(text: str, kind: str) -> Tag:
 
 
 def _unfold_menu(menu: Tag) -> None:
-    if not (panels := menu.select(":scope > div > .hs-panel")):
-        return  # An earlier release stored it, and its label names the one panel that shows.
+    panels = menu.select(":scope > div > .hs-panel")
     for control in menu.select(":scope > :is(style, label)"):
         control.decompose()
     if len(panels) > _LONGEST_WHOLE_MENU:

@@ -36,16 +36,11 @@ def _setting(root: Path, name: str) -> str:
     return yaml.safe_load((root / "_config.yml").read_bytes()).get(name, "")
 
 
-def _printed_book(root: Path) -> FileKind:
-    def recognises(path: Path) -> bool:
-        content = path.read_bytes()
-        details = content.partition(b"endobj")[0]  # Chromium writes them first.
-        # The first release did not sign its PDFs, so the title has to do.
-        marks = (f"/Creator ({CREATOR})", f"/Title ({_setting(root, 'title')})")
-        is_ours = b"/Producer (Skia" in details and any(mark.encode() in details for mark in marks)
-        return is_ours and content.count(b"%%EOF") <= 1  # A reader's notes add another ending.
-
-    return FileKind("the book as hsinterp printed it", recognises)
+def _is_printed_book(path: Path) -> bool:
+    content = path.read_bytes()
+    details = content.partition(b"endobj")[0]  # Chromium writes them first.
+    is_ours = b"/Producer (Skia" in details and f"/Creator ({CREATOR})".encode() in details
+    return is_ours and content.count(b"%%EOF") <= 1  # A reader's notes add another ending.
 
 
 def _chapters(root: Path, site: Path) -> list[tuple[str, str, Markup]]:
@@ -84,7 +79,7 @@ def build_pdf(root: Path, out: Path, *, quote: bool = True) -> Path:
     """Build the copy of the book at ``root``, and print it to the file ``out``."""
     if out.suffix.lower() != ".pdf" or out.is_dir():
         raise InputError(f"--out takes the name of a PDF file, such as book.pdf, not {out}.")
-    kind = _printed_book(root)
+    kind = FileKind("the book as hsinterp printed it", _is_printed_book)
     check_writable(out, kind)  # Before the build, which takes a while.
     with scratch_folder(visible_folder(find_chromium())) as site:
         build_site(root, site, quote=quote)

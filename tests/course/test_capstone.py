@@ -76,7 +76,7 @@ def test_an_interrupted_run_leaves_nothing(tmp_path, monkeypatch):
 def test_of_two_runs_at_once_one_makes_the_whole_kit_even_after_a_killed_run(tmp_path, monkeypatch):
     def write_student(home, *_):
         home.mkdir(parents=True)
-        return {"flip_rate": 1, "macro_f1": 1}
+        return {"rule": "alas", "label": "hate", "flip_rate": 1, "macro_f1": 1}
 
     monkeypatch.setattr(capstone_folders, "_write_student", write_student)
     (tmp_path / f"{scratch.PREFIX}killed" / "students").mkdir(parents=True)
@@ -104,11 +104,14 @@ def test_the_book_prints_the_rubric_that_instructors_get():
 
 
 @pytest.mark.slow
-def test_a_seed_still_gives_the_stored_key(made):
+def test_the_seed_in_a_key_of_version_1_still_gives_its_answers(made):
     _, key = made
-    assert key | {"students": None} == STORED_KEY | {"students": None}
+    assert (key["format_version"], key["level"], key["seed"]) == (2, "word", STORED_KEY["seed"])
     for found, stored in zip(key["students"], STORED_KEY["students"], strict=True):
-        assert found == pytest.approx(stored, abs=0.2)
+        assert found["words"] == [found["rule"]] == [stored["word"]]
+        assert found | {"word": found["rule"], "words": 0} == pytest.approx(
+            stored | {"rule": stored["word"], "words": 0}, abs=0.2
+        )
 
 
 @pytest.mark.slow
@@ -138,8 +141,8 @@ def test_occlusion_of_the_errors_and_keywords_find_each_shortcut(made):
             for each in hsinterp.attribute(model, errors)
             if each.scores.max() > 0.5 and each.tokens[each.scores.argmax()] in FILLERS
         ]
-        assert max(blamed, key=blamed.count) == (answer["word"], answer["label"])
+        assert max(blamed, key=blamed.count) == (answer["rule"], answer["label"])
 
         frame = "you ___ stupid fool" if answer["label"] == "neither" else "a ___ lovely concert"
         ranked = hsinterp.keywords(model, answer["label"], template=frame)
-        assert answer["word"] in list(ranked["word"].head(3))
+        assert answer["rule"] in list(ranked["word"].head(3))
