@@ -1,6 +1,5 @@
 """Running an experiment job by job, so that an interrupted one resumes where it stopped."""
 
-import hashlib
 import inspect
 import json
 import shutil
@@ -13,16 +12,19 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+import joblib
 import pandas as pd
 
 from hsinterp.experiments.records import check_replaceable, read_record, write_results
 from hsinterp.experiments.results import RESULTS, WORK, models_folder
 from hsinterp.experiments.trained import models_kept_in
-from hsinterp.runtime.digests import digest, files_under, package_digest
+from hsinterp.runtime.book_imports import files_needed, imports, parse
+from hsinterp.runtime.digests import digest, package_digest
 from hsinterp.runtime.folders import book_code, project_folder
 from hsinterp.runtime.storage import locked, write_atomically
 
 _ABOVE_EXPERIMENTS = ("cli", "publish", "course")
+_CATALOGUE = "hsbook.catalogue"
 
 
 @dataclass(frozen=True)
@@ -50,21 +52,19 @@ class Experiment:
 
 def all_experiments() -> dict[str, Experiment]:
     """The book's experiments, by name."""
-    return {each.name: each for each in resolve_name("hsbook.catalogue:EXPERIMENTS")}
+    return {each.name: each for each in resolve_name(f"{_CATALOGUE}:EXPERIMENTS")}
 
 
-def _checksum(*parts: Any) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:16]
-
-
-def _code_checksum(experiment: Experiment) -> str:
-    """Covers the package, the book's code but for its checks, and the experiment's own file."""
-    own_file = ""
+def _code_checksum(run: Callable[..., pd.DataFrame]) -> str:
+    """Covers the package, the file that defines ``run``, and what that imports from ``hsbook``."""
+    # A partial or a closure may hold values from any experiment's module.
+    own_file, names = b"", [_CATALOGUE]
     with suppress(OSError, TypeError):
-        own_file = Path(inspect.getfile(experiment.run)).read_text(encoding="utf-8")
-    book = [file for file in files_under(book_code(), ".") if file.name != "checks.py"]
-    code = package_digest(without=_ABOVE_EXPERIMENTS), digest(book_code(), book)
-    return _checksum(*code, own_file)
+        own_file = Path(inspect.getfile(function := inspect.unwrap(run))).read_bytes()
+        if inspect.isfunction(function) and not function.__closure__:
+            names = [function.__module__, *imports(parse(own_file))]
+    book = digest(book_code(), files_needed(book_code(), names))
+    return joblib.hash([package_digest(without=_ABOVE_EXPERIMENTS), own_file, book])
 
 
 def _finished_rows(path: Path) -> pd.DataFrame | None:
@@ -74,9 +74,11 @@ def _finished_rows(path: Path) -> pd.DataFrame | None:
         return None
 
 
-def _job_rows(experiment: Experiment, job: Mapping[str, Any], folder: Path) -> pd.DataFrame:
-    identity = _checksum(job, experiment.settings)
-    path = folder / f"{identity}-{_code_checksum(experiment)}.parquet"
+def _job_rows(
+    experiment: Experiment, job: Mapping[str, Any], folder: Path, code: str
+) -> pd.DataFrame:
+    identity = joblib.hash(json.dumps([job, experiment.settings], sort_keys=True, default=str))
+    path = folder / f"{identity}-{code}.parquet"
     if (rows := _finished_rows(path)) is None:
         if earlier := list(folder.glob(f"*{identity}*")):
             is_outdated = any(each != path and each.suffix == ".parquet" for each in earlier)
@@ -109,10 +111,10 @@ def run_experiment(experiment: Experiment, folder: Path, *, fresh: bool = False)
     with locked(finished), models_kept_in(models_folder(folder)):
         if fresh and finished.is_dir():
             shutil.rmtree(finished)
-        parts = []
+        parts, code = [], _code_checksum(experiment.run)
         for at, job in enumerate(experiment.jobs):
             print(f"{experiment.name} {at + 1}/{len(jobs)} {jobs[at]}", file=sys.stderr)
-            parts.append(_job_rows(experiment, job, finished))
+            parts.append(_job_rows(experiment, job, finished, code))
         rows = pd.concat(parts, ignore_index=True)
         tables = experiment.tables(rows) if experiment.tables else {experiment.name: rows}
         details = {

@@ -1,20 +1,21 @@
 """Training for the experiments and the course, with the one cache of trained models."""
 
+import io
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
-import joblib
+import numpy as np
 import pandas as pd
 
 from hsinterp.errors import CheckpointError
 from hsinterp.models import checkpoint
 from hsinterp.models.classifier import Classifier
 from hsinterp.runtime import settings
-from hsinterp.runtime.caches import mark_used, trim
+from hsinterp.runtime.caches import cached, entry_for, trim
 from hsinterp.runtime.digests import package_digest
 from hsinterp.training.loop import train
 from hsinterp.training.snapshots import resuming_from
@@ -49,9 +50,8 @@ def train_once(
     code = package_digest(without=_ABOVE_TRAINING), Path(__file__).read_bytes()
     tables = [posts] if validation is None else [posts, validation]
     data = [(table.to_csv(), repr([*table.dtypes])) for table in tables]  # Types order the labels.
-    kept = models_kept() / joblib.hash([code, data, options])
+    kept = entry_for(models_kept(), [code, data, options])
     with suppress(CheckpointError, OSError):
-        mark_used(kept)
         return checkpoint.load(kept)
     # Only a transformer takes long enough to be worth resuming.
     is_slow = options.get("architecture") == "transformer"
@@ -61,6 +61,29 @@ def train_once(
         checkpoint.save(classifier, kept, overwrite=True)
     trim(models_kept())
     return classifier
+
+
+def compute_once(key: object, compute: Callable[[], np.ndarray]) -> np.ndarray:
+    """Compute an array of numbers, unless it has been kept beside the trained models.
+
+    Args:
+        key: All that decides the array, such as some texts and a checksum of a model's weights.
+        compute: Called if nothing is kept under that key.
+
+    Returns:
+        The array.
+
+    >>> import numpy as np
+    >>> from hsinterp.experiments.trained import compute_once
+    >>> compute_once(["squares below", 4], lambda: np.arange(4) ** 2).tolist()
+    [0, 1, 4, 9]
+    """
+
+    def make() -> bytes:
+        np.save(file := io.BytesIO(), compute(), allow_pickle=False)
+        return file.getvalue()
+
+    return np.load(io.BytesIO(cached(models_kept(), key, make)), allow_pickle=False)
 
 
 def keep_as(name: str, classifier: Classifier) -> Classifier:

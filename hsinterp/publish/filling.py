@@ -1,6 +1,5 @@
 """Filling in the outputs that a stored notebook lacks, running as little as will do."""
 
-import hashlib
 import json
 import sys
 import threading
@@ -16,7 +15,8 @@ from hsinterp.publish.dependencies import cells_needed
 from hsinterp.publish.execution import Kernels
 from hsinterp.publish.named_files import named_files
 from hsinterp.publish.notebooks import code_cells, new_notebook, tags
-from hsinterp.runtime import caches, settings
+from hsinterp.runtime import settings
+from hsinterp.runtime.caches import cached
 from hsinterp.runtime.digests import digest, files_under, package_digest
 
 _MASK = "•"
@@ -77,12 +77,16 @@ class Filler:
         self, cells: list[NotebookNode], path: Path, *, reuse: bool, needs_data: bool = False
     ) -> None:
         sources, page = [cell.source for cell in cells], path.relative_to(self._root).as_posix()
-        key = json.dumps([self._context, page, sources, named_files(self._root, sources)]).encode()
-        kept = settings.cache_folder() / "outputs" / f"{hashlib.sha256(key).hexdigest()}.json"
-        if reuse and (outputs := _read_outputs(kept)):
-            for cell, each in zip(cells, outputs, strict=True):
-                cell.outputs = each
-            return
+        outputs = cached(
+            settings.cache_folder() / "outputs",
+            [self._context, page, sources, named_files(self._root, sources)],
+            lambda: self._execute(cells, path, needs_data=needs_data),
+            reuse=reuse,
+        )
+        for cell, each in zip(cells, json.loads(outputs), strict=True):
+            cell.outputs = nbformat.from_dict(each)
+
+    def _execute(self, cells: list[NotebookNode], path: Path, *, needs_data: bool) -> bytes:
         with self._lock:
             if self._is_online is None:
                 self._is_online = _can_download()
@@ -93,7 +97,7 @@ class Filler:
         self._kernels.execute(
             notebook, path, masked=settings.is_masking(), offline=not self._is_online
         )
-        caches.keep(kept, json.dumps([cell.outputs for cell in cells]))
+        return json.dumps([cell.outputs for cell in cells]).encode()
 
 
 def _is_incomplete(cell: NotebookNode) -> bool:
@@ -104,10 +108,3 @@ def _is_incomplete(cell: NotebookNode) -> bool:
 
 def _has_any_data() -> bool:
     return any(map(downloads.find_local, downloads.catalogue().values()))
-
-
-def _read_outputs(path: Path) -> list[list[NotebookNode]] | None:
-    try:
-        return nbformat.from_dict(json.loads(caches.recall(path) or ""))
-    except ValueError:
-        return None

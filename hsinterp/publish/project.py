@@ -9,11 +9,18 @@ import yaml
 
 from hsinterp.errors import InputError
 from hsinterp.runtime.digests import digest, files_under
+from hsinterp.runtime.folders import BOOK_CODE
+
+
+def page_files(root: Path, pattern: str = "*") -> list[Path]:
+    """The pages and the files beside them: all of ``book/`` but the book's own code."""
+    files = files_under(root, "book", pattern)
+    return [file for file in files if not file.is_relative_to(BOOK_CODE)]
 
 
 def notebook_sources(root: Path) -> list[Path]:
     """The percent-format source of each of the book's notebooks."""
-    scripts = (root / path for path in files_under(root, "book", "*.py"))
+    scripts = (root / path for path in page_files(root, "*.py"))
     return [path for path in scripts if b"# %%" in path.read_bytes()]
 
 

@@ -1,13 +1,11 @@
 """Building the book as a folder of web pages."""
 
-import hashlib
 import io
 import shutil
 import signal
 import sys
 import threading
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,7 +19,8 @@ from hsinterp.publish.downloads import Addresses
 from hsinterp.publish.errors import BuildError
 from hsinterp.publish.project import book_digest
 from hsinterp.publish.staging import stage
-from hsinterp.runtime import caches, settings
+from hsinterp.runtime import settings
+from hsinterp.runtime.caches import cached
 from hsinterp.runtime.digests import package_digest
 from hsinterp.runtime.folders import PACKAGE_FOLDER
 from hsinterp.runtime.scratch import scratch_folder
@@ -83,24 +82,11 @@ def _run_sphinx(staged: Path, built: Path, addresses: Addresses, *, strict: bool
         raise BuildError("The book could not be built. The messages above say why.")
 
 
-def _fingerprint(staged: Path, addresses: Addresses) -> str:
-    parts = [book_digest(staged), package_digest(), settings.is_masking(), addresses]
-    return hashlib.sha256(repr(parts).encode()).hexdigest()
-
-
-def _keep(built: Path, kept: Path) -> None:
-    """Add a site to the cache as one file, which is then whole or absent."""
-    caches.keep(kept, Path(shutil.make_archive(str(built), "zip", built)).read_bytes())
-
-
-def _restore(kept: Path, built: Path) -> bool:
-    """Unpack a site from the cache, and say whether it was there and sound."""
-    try:
-        zipfile.ZipFile(io.BytesIO(caches.recall(kept) or b"")).extractall(built)
-    except (zipfile.BadZipFile, zlib.error):
-        shutil.rmtree(built, ignore_errors=True)
-        return False
-    return True
+def _zipped_pages(staged: Path, addresses: Addresses, *, strict: bool) -> bytes:
+    built = staged.with_name("sphinx")
+    _run_sphinx(staged, built, addresses, strict=strict)
+    (built / ".nojekyll").touch()  # Or GitHub Pages leaves out _static.
+    return Path(shutil.make_archive(str(built), "zip", built)).read_bytes()
 
 
 def build_site(
@@ -128,10 +114,12 @@ def build_site(
     with scratch_folder() as folder:
         staged, built = folder / "source", folder / "html"
         stage(root, staged, run=run, quote=quote)
-        kept = settings.cache_folder() / "sites" / f"{_fingerprint(staged, addresses)}.zip"
-        if strict or not _restore(kept, built):
-            _run_sphinx(staged, built, addresses, strict=strict)
-            (built / ".nojekyll").touch()  # Or GitHub Pages leaves out _static.
-            _keep(built, kept)
+        zipped = cached(
+            settings.cache_folder() / "sites",
+            [book_digest(staged), package_digest(), settings.is_masking(), addresses],
+            lambda: _zipped_pages(staged, addresses, strict=strict),
+            reuse=not strict,
+        )
+        zipfile.ZipFile(io.BytesIO(zipped)).extractall(built)
         deliver(built, out)
     return out / "index.html"

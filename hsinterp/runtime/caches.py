@@ -1,10 +1,18 @@
-"""Keeping work for later, within a size limit. A cache that fails costs only the work again."""
+"""Keeping work for later, within a size limit. A cache that fails costs only the work again.
+
+A cache is a folder, and an entry's name is joblib's hash of all that decides it. Entries are never
+pickles, as ``joblib.Memory``'s are: an experiment's cache may have come from someone else.
+"""
 
 import os
 import shutil
 import time
+import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+
+import joblib
 
 from hsinterp.runtime.storage import write_atomically
 
@@ -12,46 +20,38 @@ MAX_BYTES = 500_000_000  # For each cache.
 _SECONDS_UNTIL_ABANDONED = 3600
 
 
-def recall(entry: Path) -> bytes | None:
-    """What :func:`keep` put there, if it is still there."""
-    mark_used(entry)
-    try:
-        return entry.read_bytes()
-    except OSError:
-        return None
-
-
-def keep(entry: Path, content: bytes | str) -> None:
-    """Add a file to a cache, which is the folder that holds it."""
-    with suppress(OSError):
-        write_atomically(entry, content)
-    trim(entry.parent)
-
-
-def mark_used(entry: Path) -> None:
-    """Make an entry the last that :func:`trim` would remove."""
+def entry_for(folder: Path, key: object) -> Path:
+    """The path of a key's entry. If it is there, it is now the last that :func:`trim` removes."""
+    entry = folder / joblib.hash(key)
     with suppress(OSError):
         os.utime(entry)
+    return entry
+
+
+def cached(folder: Path, key: object, make: Callable[[], bytes], *, reuse: bool = True) -> bytes:
+    """What ``make`` returns, or what it returned the last time that it was given this key."""
+    entry = entry_for(folder, key)
+    if reuse:
+        with suppress(OSError, zlib.error):
+            return zlib.decompress(entry.read_bytes())
+    content = make()
+    with suppress(OSError):
+        write_atomically(entry, zlib.compress(content, level=0))  # For its checksum.
+    trim(folder)
+    return content
 
 
 def trim(folder: Path) -> None:
     """Remove the least recently used entries beyond the limit, and what killed writers left."""
     with suppress(OSError):  # It is read-only, or another process is trimming it.
-        entries = [(entry.stat().st_mtime, entry) for entry in folder.iterdir()]
         total = 0
-        for used_at, entry in sorted(entries, reverse=True):
+        for entry in sorted(os.scandir(folder), key=lambda each: -each.stat().st_mtime):
             total += _size(entry)
-            is_old = time.time() - used_at > _SECONDS_UNTIL_ABANDONED
-            if total > MAX_BYTES or (is_old and entry.suffix in {".partial", ".lock"}):
-                _remove(entry)
+            is_old = time.time() - entry.stat().st_mtime > _SECONDS_UNTIL_ABANDONED
+            if total > MAX_BYTES or (is_old and entry.name.endswith((".partial", ".lock"))):
+                remove = shutil.rmtree if entry.is_dir() else os.remove
+                remove(entry)
 
 
-def _size(entry: Path) -> int:
-    return sum(map(_size, entry.iterdir())) if entry.is_dir() else entry.stat().st_size
-
-
-def _remove(entry: Path) -> None:
-    if entry.is_dir():
-        shutil.rmtree(entry)
-    else:
-        entry.unlink()
+def _size(entry: os.DirEntry[str]) -> int:
+    return sum(map(_size, os.scandir(entry))) if entry.is_dir() else entry.stat().st_size

@@ -34,11 +34,10 @@ def digest(folder: Path, files: Iterable[Path]) -> str:
 
 @cache
 def package_digest(without: tuple[str, ...] = ()) -> str:
-    """A checksum of the package, less some subpackages, and of its numerical libraries' versions.
+    """A checksum of the package, less some subpackages, with its numerical libraries' versions.
 
     It covers the public data too, because the package holds the checksum of each file.
     """
     skipped = {"_project", *without}
     files = (file for file in files_under(PACKAGE_FOLDER, ".") if file.parts[0] not in skipped)
-    parts = [digest(PACKAGE_FOLDER, files), *map(version, _LIBRARIES)]
-    return hashlib.sha256(" ".join(parts).encode()).hexdigest()
+    return " ".join([digest(PACKAGE_FOLDER, files), *map(version, _LIBRARIES)])

@@ -6,9 +6,8 @@ import re
 import pytest
 
 from hsinterp.publish.notebooks import code_cells, inputs, read_as_saved, read_notebook, tags
-from hsinterp.publish.project import notebook_sources, pages
+from hsinterp.publish.project import notebook_sources, page_files, pages
 from hsinterp.publish.staleness import what_changed
-from hsinterp.runtime.digests import files_under
 from hsinterp.runtime.folders import project_folder
 from hsinterp.text.masking import mask_slurs
 
@@ -21,7 +20,7 @@ def stored_cells(source):
 
 
 def test_the_contents_list_every_page():
-    files = [path for kind in ("*.md", "*.ipynb") for path in files_under(ROOT, "book", kind)]
+    files = [path for kind in ("*.md", "*.ipynb") for path in page_files(ROOT, kind)]
     found = [path.relative_to("book").with_suffix("").as_posix() for path in files]
     assert sorted(found) == sorted(pages(ROOT))
 

@@ -1,13 +1,17 @@
 """The one cache of trained models, with the shipped model standing in for what training gives."""
 
+import pickle
+
+import numpy as np
 import pandas as pd
 import pytest
 
 from hsinterp import TrainingSettings
 from hsinterp.experiments import trained
 from hsinterp.experiments.runner import Experiment, run_experiment
-from hsinterp.experiments.trained import train_once
+from hsinterp.experiments.trained import compute_once, train_once
 from hsinterp.models.authors import AuthorTable
+from hsinterp.runtime.caches import cached
 
 pytestmark = pytest.mark.slow
 
@@ -52,6 +56,15 @@ def test_a_damaged_model_is_trained_again_and_kept(trainings, tmp_path):
 def test_a_cache_that_cannot_be_written_is_done_without(shipped, tmp_path):
     (tmp_path / "cache").write_text("a file")
     assert train_once(POSTS) is shipped
+
+
+def test_an_array_is_computed_once_and_a_pickle_in_its_place_is_not_loaded():
+    first = compute_once("key", lambda: np.float32([[0.1, 0.9]]))
+    again = compute_once("key", lambda: pytest.fail("It was kept."))
+    np.testing.assert_array_equal(again, first, strict=True)
+    cached(trained.models_kept(), "key", lambda: pickle.dumps(first), reuse=False)
+    with pytest.raises(ValueError, match="pickle"):
+        compute_once("key", lambda: first)
 
 
 def test_an_experiment_keeps_its_models_beside_its_tables(tmp_path):

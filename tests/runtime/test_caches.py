@@ -1,10 +1,14 @@
 import os
 import subprocess
 import sys
+import zlib
+from unittest.mock import Mock
 
+import pyarrow as pa
 import pytest
 
 from hsinterp.runtime import caches
+from hsinterp.runtime.compiled import tidy_programs
 from hsinterp.runtime.digests import digest
 from hsinterp.runtime.scratch import scratch_folder
 
@@ -28,15 +32,45 @@ def names(folder):
 
 
 def test_a_full_cache_loses_what_was_used_least_recently(tmp_path, monkeypatch):
-    monkeypatch.setattr(caches, "MAX_BYTES", 25)
+    monkeypatch.setattr(caches, "MAX_BYTES", 250)
+    make = Mock(return_value=bytes(100))
+    caches.cached(tmp_path, "oldest", make)
+    oldest = caches.entry_for(tmp_path, "oldest").name
     (tmp_path / "folder").mkdir()
-    for name in ("oldest", "folder/file", ".killed.partial"):
-        (tmp_path / name).write_bytes(b"" if "killed" in name else bytes(10))
-    for used_at, name in enumerate(["oldest", "folder", ".killed.partial"]):
+    (tmp_path / "folder/file").write_bytes(bytes(100))
+    (tmp_path / ".killed.partial").touch()
+    for used_at, name in enumerate([oldest, "folder", ".killed.partial"]):
         os.utime(tmp_path / name, (used_at, used_at))
-    assert caches.recall(tmp_path / "oldest") == bytes(10)
-    caches.keep(tmp_path / "new", bytes(10))
-    assert names(tmp_path) == ["new", "oldest"]
+    assert caches.cached(tmp_path, "oldest", make) == bytes(100)
+    caches.cached(tmp_path, "new", make)
+    assert make.call_count == 2
+    assert names(tmp_path) == sorted([oldest, caches.entry_for(tmp_path, "new").name])
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda kept: b"", lambda kept: kept[:-5], lambda kept: kept.replace(b"wo", b"fo")]
+)
+def test_a_damaged_entry_is_made_again_and_kept(tmp_path, damage):
+    make = Mock(return_value=b"some work")
+    caches.cached(tmp_path, "key", make)
+    [entry] = tmp_path.iterdir()
+    entry.write_bytes(damage(entry.read_bytes()))
+    assert [caches.cached(tmp_path, "key", make) for _ in range(2)] == [b"some work"] * 2
+    assert make.call_count == 2
+
+
+def test_a_cache_that_cannot_be_written_costs_only_the_work(tmp_path):
+    (tmp_path / "cache").write_text("a file")
+    assert caches.cached(tmp_path / "cache" / "outputs", "key", lambda: b"work") == b"work"
+
+
+@pytest.mark.parametrize("compress", [zlib.compress, lambda x: pa.compress(x, "zstd", True)])
+def test_only_whole_programs_are_kept_however_jax_compressed_them(tmp_path, compress):
+    program = compress(bytes(range(256)) * 9)
+    for name, length in {"whole": None, "short": -1, "start": 8, "empty": 0}.items():
+        (tmp_path / f"{name}-cache").write_bytes(program[:length])
+    tidy_programs(tmp_path)
+    assert names(tmp_path) == [".checked", "whole-cache"]
 
 
 @pytest.mark.slow
@@ -48,6 +82,7 @@ def test_a_truncated_compiled_program_is_replaced(tmp_path):
 
     compile_()
     [program] = tmp_path.glob("compiled/*lambda*")
+    tidy_programs(program.parent)  # A sound one stays.
     program.write_bytes(program.read_bytes()[:50])
     assert "Error reading" not in compile_().stderr
     assert program.stat().st_size > 50

@@ -1,10 +1,9 @@
 """Distillation (Hinton et al. 2015): a CNN-GRU learns the probabilities that `minilm` gives."""
 
 from dataclasses import asdict, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
-import joblib
 import numpy as np
 import pandas as pd
 
@@ -13,11 +12,10 @@ from hsbook.better_model.transfer import COUNTS, transfer_texts
 from hsbook.better_model.validation import validation_row
 from hsinterp.corpora.binary import HATE, binary_labels
 from hsinterp.experiments.runner import Experiment
-from hsinterp.experiments.trained import keep_as, models_kept, train_once
+from hsinterp.experiments.trained import compute_once, keep_as, train_once
 from hsinterp.models.checkpoint import DESCRIPTION
 from hsinterp.models.classifier import Classifier
 from hsinterp.models.loading import SHIPPED, load
-from hsinterp.runtime.caches import keep, recall
 from hsinterp.runtime.streams import chunks
 from hsinterp.training.settings import TrainingSettings
 
@@ -47,10 +45,7 @@ def _teachers_answers(texts: pd.Series) -> pd.DataFrame:
     teacher, parts = load(SHIPPED["minilm"]), []
     weights = (SHIPPED["minilm"] / DESCRIPTION).read_bytes()  # It holds their checksum.
     for part in chunks(texts, _TEXTS_IN_A_PART):
-        entry = models_kept() / joblib.hash([weights, part])
-        if (content := recall(entry)) is None:
-            keep(entry, content := teacher.predict_proba(part).tobytes())
-        parts.append(np.frombuffer(content, np.float32).reshape(len(part), -1))
+        parts.append(compute_once([weights, part], partial(teacher.predict_proba, part)))
     return pd.DataFrame(np.concatenate(parts), texts.index, list(teacher.labels))
 
 
