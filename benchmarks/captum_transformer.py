@@ -10,6 +10,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import groupby
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -17,7 +18,8 @@ from captum.attr import FeatureAblation, IntegratedGradients
 from timing import CORES
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from hsinterp.files.reading import stream_texts
+from hsinterp.files.entries import stream_entries
+from hsinterp.files.request import Request
 from hsinterp.text.tokens import LATEST_VERSION, STYLE_MARKERS, Post, tokenize
 
 torch.set_num_threads(CORES)  # Whatever OMP_NUM_THREADS says: JAX takes them all.
@@ -152,7 +154,8 @@ class Peer:
 def main(name: str, path: str, pieces: str, library: str) -> None:
     peer = Peer(name, library)
     labels = list(peer.network.config.id2label.values())
-    posts = [tokenize(text, version=LATEST_VERSION) for text in stream_texts(path)]
+    entries = stream_entries(Request(Path(path), labelled=False))
+    posts = [tokenize(each.text, version=LATEST_VERSION) for each in entries]
     for post, whole, scores in zip(posts, *peer.occlusion(posts, int(pieces)), strict=True):
         record = {"text": post.text, "tokens": post.tokens, "offsets": post.offsets}
         record["probabilities"] = dict(zip(labels, whole.tolist(), strict=True))

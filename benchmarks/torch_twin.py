@@ -18,7 +18,8 @@ from safetensors.numpy import load_file
 from timing import CORES
 from torch import nn
 
-from hsinterp.files.reading import stream_texts
+from hsinterp.files.entries import stream_entries
+from hsinterp.files.request import Request
 from hsinterp.runtime.folders import PACKAGE_FOLDER
 from hsinterp.text.tokens import Post, tokenize
 from hsinterp.text.vocabulary import PADDING_ID, UNKNOWN_ID, Vocabulary
@@ -139,7 +140,8 @@ def gradients(
 
 
 def main(path: str, size: str = "128", perturbations: str = "4") -> None:
-    twin, posts = Twin(), [tokenize(text, version=1) for text in stream_texts(path)]
+    entries = stream_entries(Request(Path(path), labelled=False))
+    twin, posts = Twin(), [tokenize(each.text, version=1) for each in entries]
     results = occlusion(twin, posts, int(size), int(perturbations))
     for post, (probabilities, scores) in zip(posts, results, strict=True):
         label = twin.labels[probabilities.argmax()]

@@ -21,6 +21,7 @@ from hsinterp.cli import (
     training,
 )
 from hsinterp.cli.endings import INTERRUPTED, Command, Commands, repeat_lost_interruption
+from hsinterp.cli.groups import with_groups
 from hsinterp.cli.terminal import note
 from hsinterp.errors import HsinterpError
 from hsinterp.text.plain import for_terminal
@@ -33,7 +34,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (
+for module in (
     book,
     explain,
     training,
@@ -45,8 +46,8 @@ for group in (
     data,
     teaching,
 ):
-    for command in group.COMMANDS:
-        app.command(cls=Command)(command)
+    for command in module.COMMANDS:
+        app.command(cls=Command)(with_groups(command))
 
 
 _note_once = cache(note)  # Python forgets what it has shown whenever a library changes a filter.

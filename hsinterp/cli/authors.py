@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from hsinterp.cli.groups import Reading
 from hsinterp.cli.labelled import Data, Source
-from hsinterp.cli.options import AuthorColumn, Encoding, Header, ReplaceBadBytes, TextColumn
 from hsinterp.cli.terminal import counted, note, show
 from hsinterp.errors import InputError
 
@@ -36,11 +36,8 @@ def add_authors(
             help="Has author and profile, for a model that describes authors by their profiles.",
         ),
     ] = None,
-    text_column: TextColumn = None,
-    author_column: AuthorColumn = None,
-    header: Header = None,
-    encoding: Encoding = None,
-    replace_bad_bytes: ReplaceBadBytes = False,
+    *,
+    reading: Reading,
     overwrite: Overwrite = False,
 ) -> None:
     """Let a multimodal model know the authors of more posts, without retraining it."""
@@ -53,18 +50,11 @@ def add_authors(
     check_destination(out, overwrite=overwrite)
     classifier = load(model)
     before, _ = describe.require_recipe(classifier)
-    source = Source(
-        data=data,
-        text_column=text_column,
-        header=header,
-        encoding=encoding,
-        replace_bad_bytes=replace_bad_bytes,
-        authors=author_column or True,
-    )
+    source = Source(data, reading, needs_authors=True)
     posts = source.read() if source.is_corpus else numbered_posts(source.request(labelled=False))
     graph = _edges_for(posts, source, edges)
     texts = profiles and read_profiles(
-        profiles, encoding=encoding, replace_bad_bytes=replace_bad_bytes
+        profiles, encoding=reading.encoding, replace_bad_bytes=reading.replace_bad_bytes
     )
     larger = describe.add_authors(classifier, posts, graph, texts)
     save(larger, out, overwrite=overwrite)
@@ -103,7 +93,8 @@ def _edges_for(posts: "pd.DataFrame", source: Source, path: Path) -> "pd.DataFra
         check_not_rounded(name, source.name)
     if source.data == str(path) == "-":
         raise InputError("Standard input can hold the posts or the edges, but not both.")
-    edges = read_edges(path, encoding=source.encoding, replace_bad_bytes=source.replace_bad_bytes)
+    reading = source.reading
+    edges = read_edges(path, encoding=reading.encoding, replace_bad_bytes=reading.replace_bad_bytes)
     note(f"Read {counted(len(edges), 'edge')}.")
     return edges
 

@@ -8,29 +8,21 @@ import typer
 
 from hsinterp.cli import figures
 from hsinterp.cli.explain import token_bars
+from hsinterp.cli.groups import Labelling, Reading
 from hsinterp.cli.labelled import (
     By,
     Data,
-    Relabel,
     Slices,
     Source,
     Split,
-    Threshold,
-    Vote,
     check_not_the_data,
 )
 from hsinterp.cli.options import (
     AsJson,
-    AuthorColumn,
-    Encoding,
     Flag,
-    Header,
     IdColumn,
-    LabelColumn,
     LogOdds,
     Method,
-    ReplaceBadBytes,
-    TextColumn,
     Unmask,
     load_model,
 )
@@ -47,7 +39,6 @@ _TOP, _TOP_ON_PAGE = 4, 20
 
 
 def compare(
-    context: typer.Context,
     data: Data,
     models: Annotated[
         list[str], typer.Option("--model", metavar="MODEL", help="Give it twice: A, and then B.")
@@ -69,16 +60,10 @@ def compare(
         typer.Option(metavar="P", help="Give it twice: the probability from which each flags."),
     ] = None,
     slices: Slices = 30,
-    text_column: TextColumn = None,
-    label_column: LabelColumn = None,
+    *,
+    reading: Reading,
+    labelling: Labelling,
     id_column: IdColumn = None,
-    author_column: AuthorColumn = None,
-    header: Header = None,
-    encoding: Encoding = None,
-    replace_bad_bytes: ReplaceBadBytes = False,
-    threshold: Threshold = None,
-    relabel: Relabel = None,
-    vote: Vote = False,
     split: Split = None,
     unmask: Unmask = False,
 ) -> None:
@@ -99,7 +84,9 @@ def compare(
         check_page(out, COMPARISON_PAGE)
     with transcript(data, *models) as said:
         a, b = map(load_model, models)
-        source = Source.of(context, a, b, ids=True)
+        source = Source(
+            data, reading, labelling, [a, b], ids=id_column or True, by=by or (), flag=flag
+        )
         posts = source.read_to_score(None if flag or pose([a, b]).flagged else a, split)
     found = run(
         a,

@@ -10,19 +10,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from hsinterp.cli.groups import Reading
 from hsinterp.cli.options import (
     AsJson,
-    AuthorColumn,
-    Encoding,
-    Header,
     LogOdds,
     Method,
     ModelFolder,
-    ReplaceBadBytes,
-    TextColumn,
     Unmask,
     load_model,
-    note_columns,
     reads_authors,
 )
 from hsinterp.cli.terminal import note, show, shown_label
@@ -59,11 +54,8 @@ def explain(
         int | None, typer.Option(metavar="N", min=1, help="Copies that lime or shapley runs.")
     ] = None,
     log_odds: LogOdds = False,
-    text_column: TextColumn = None,
-    author_column: AuthorColumn = None,
-    header: Header = None,
-    encoding: Encoding = None,
-    replace_bad_bytes: ReplaceBadBytes = False,
+    *,
+    reading: Reading,
     as_json: AsJson = False,
     unmask: Unmask = False,
 ) -> None:
@@ -73,8 +65,7 @@ def explain(
             'Give a text, as in: hsinterp explain "what a lovely day", or --file FILE.'
         )
     from hsinterp.explain.methods import find_method
-    from hsinterp.files.reading import stream_entries
-    from hsinterp.files.request import Request
+    from hsinterp.files.entries import stream_entries
     from hsinterp.models.unknown_authors import authors_counted_together
     from hsinterp.runtime.streams import progress
 
@@ -85,16 +76,7 @@ def explain(
         classifier.label_index(target)
     inputs: Iterable[Authored] = [(text, None) for text in texts or ()]
     if file is not None:
-        request = Request(
-            file,
-            text_column,
-            labelled=False,
-            authors=author_column or reads_authors(classifier),
-            header=header,
-            encoding=encoding,
-            replace_bad_bytes=replace_bad_bytes,
-            on_columns=note_columns,
-        )
+        request = reading.request(file, needs_authors=reads_authors(classifier), labelled=False)
         inputs = chain(inputs, ((each.text, each.author) for each in stream_entries(request)))
     options: dict[str, Any] = {"method": method, "target": target, "log_odds": log_odds}
     options |= {name: value for name, value in [("window", window), ("samples", samples)] if value}

@@ -1,14 +1,15 @@
 """The ``DATA`` argument: a corpus's name or a file of labelled posts."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from hsinterp.cli.options import note_columns, reads_authors
+from hsinterp.cli.groups import Labelling, Reading
+from hsinterp.cli.options import reads_authors
 from hsinterp.errors import InputError
 from hsinterp.runtime.storage import check_writable
 from hsinterp.text.labels import label_key
@@ -23,26 +24,19 @@ DEFAULT_SPLIT = "test"
 DATA_HELP = "A corpus's name, a CSV, TSV, JSON, JSONL, Parquet or xlsx file, or - for a pipe."
 
 Data = Annotated[str, typer.Argument(metavar="DATA", help=DATA_HELP)]
-Relabel = Annotated[
-    list[str] | None,
-    typer.Option(metavar="OLD=NEW", help="Rename a label of the data. Repeat it for more."),
-]
-Threshold = Annotated[
-    float | None,
-    typer.Option(metavar="X", help="For labels that are scores: read 1 from here up, 0 below."),
-]
 Split = Annotated[
     str | None, typer.Option(metavar="NAME", help="A named corpus's split. The default is test.")
 ]
 By = Annotated[
     list[str] | None,
-    typer.Option(metavar="COLUMN", help="Also score each value of a column. Repeat it to cross."),
+    typer.Option(
+        metavar="COLUMN",
+        callback=lambda columns: columns and list(dict.fromkeys(columns)),  # Each counts once.
+        help="Also score each value of a column. Repeat it to cross.",
+    ),
 ]
 Slices = Annotated[
     int, typer.Option(metavar="N", min=1, help="The most slices to print. --json has them all.")
-]
-Vote = Annotated[
-    bool, typer.Option("--vote", help="Give each text the label that most annotators chose.")
 ]
 
 
@@ -68,36 +62,26 @@ def _suggest_a_model(fault: str, labels: Iterable[str]) -> None:
         raise InputError(f"{fault} These labels fit {' and '.join(fitting)}.") from None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Source:
-    """Where labelled posts come from, and how to read them."""
+    """Where posts come from, and how to read them.
+
+    Attributes:
+        models: Those that will read the posts. If one reads authors, so must the reader.
+        needs_authors: Read authors even so, as for a model that is yet to be trained.
+        ids: Whether to keep a column of ids, if there is one, or which column that is.
+        by: The columns to slice by.
+        flag: The labels that are set against the others.
+    """
 
     data: str
-    text_column: str | None = None
-    label_column: str | None = None
-    header: bool | None = None
-    encoding: str | None = None
-    replace_bad_bytes: bool = False
-    threshold: float | None = None
-    relabel: Sequence[str] | None = None
-    vote: bool = False
+    reading: Reading = field(default_factory=Reading)
+    labelling: Labelling = field(default_factory=Labelling)
+    models: Sequence["Predictor"] = ()
+    needs_authors: bool = False
     ids: bool | str = False
-    authors: bool | str = False
     by: Sequence[str] = ()
-    unknown_flags: Sequence[str] = ()
-
-    @classmethod
-    def of(cls, context: typer.Context, *models: "Predictor", ids: bool = False) -> "Source":
-        """From the running command's options of the same names, for the models that will read."""
-        given: Mapping[str, Any] = context.params
-        options = {each.name: given[each.name] for each in fields(cls) if each.name in given}
-        options["ids"] = given.get("id_column") or ids
-        options["authors"] = given.get("author_column") or any(map(reads_authors, models))
-        options["by"] = list(dict.fromkeys(given.get("by") or ()))
-        flags = given.get("flag") or ()
-        known = {label_key(label) for model in models for label in model.labels}
-        options["unknown_flags"] = flags if known.isdisjoint(map(label_key, flags)) else ()
-        return cls(**options)
+    flag: Sequence[str] | None = None
 
     @property
     def is_corpus(self) -> bool:
@@ -154,9 +138,10 @@ class Source:
         except UnknownLabelsError as error:
             _suggest_a_model(str(error), error.labels)
             raise
-        if self.unknown_flags:
-            fault = f"The model has no label {listing(self.unknown_flags)} to flag."
-            _suggest_a_model(fault, [*self.unknown_flags, *posts["label"]])
+        known = {label_key(label) for model in self.models for label in model.labels}
+        if self.flag and known.isdisjoint(map(label_key, self.flag)):
+            fault = f"The model has no label {listing(self.flag)} to flag."
+            _suggest_a_model(fault, [*self.flag, *posts["label"]])
         return posts
 
     def slices_in(self, posts: "pd.DataFrame") -> list[str]:
@@ -171,63 +156,42 @@ class Source:
         return posts[[*posts.columns.drop(list(self.by)), *self.by]]
 
     def request(self, **options: Any) -> "Request":
-        """What to ask of the file."""
-        from hsinterp.files.request import Request
-
-        return Request(
-            Path(self.data),
-            self.text_column,
-            self.label_column,
-            authors=self.authors,
-            keep=self.by,
-            ids=self.ids,
-            header=self.header,
-            encoding=self.encoding,
-            replace_bad_bytes=self.replace_bad_bytes,
-            on_columns=note_columns,
-            **options,
+        """What to ask of the file, apart from its labels."""
+        needs_authors = self.needs_authors or any(map(reads_authors, self.models))
+        return self.reading.request(
+            Path(self.data), needs_authors=needs_authors, keep=self.by, ids=self.ids, **options
         )
 
     def _file(self, labels: Sequence[str] | None = None, *, splits: bool = False) -> "pd.DataFrame":
         from hsinterp.files.reading import numbered_posts
 
-        return numbered_posts(
-            self.request(splits=splits),
-            threshold=self.threshold,
-            relabel=self._renames(),
+        request = self.request(
+            label_column=self.labelling.label_column,
+            threshold=self.labelling.threshold,
+            relabel=self.labelling.renames,
+            vote=self.labelling.vote,
             labels=labels,
-            vote=self.vote,
+            splits=splits,
         )
+        return numbered_posts(request)
 
     def _corpus(self, labels: Sequence[str] | None, split: str | None) -> "pd.DataFrame":
         from hsinterp.corpora.named import load_corpus
         from hsinterp.files.labels import in_spelling_of, renamed
 
-        choices = self.text_column, self.label_column, self.threshold, self.header, self.encoding
         if (
-            set(choices) != {None}
-            or self.vote
-            or self.replace_bad_bytes
+            self.reading not in (Reading(), Reading(author_column="author"))
+            or replace(self.labelling, relabel=None) != Labelling()
             or isinstance(self.ids, str)
-            or (isinstance(self.authors, str) and self.authors != "author")
         ):
             raise InputError(
                 "--text-column, --label-column, --threshold and the other options that say how "
                 f"to read are for files. {self.data} is a corpus, which takes only --relabel."
             )
         posts = load_corpus(self.data, split)
-        if labels is None and not self.relabel:
+        if labels is None and not self.labelling.relabel:
             return posts
-        found = renamed(list(posts["label"]), self._renames())
+        found = renamed(list(posts["label"]), self.labelling.renames)
         if labels is not None:
             found = in_spelling_of(labels, found, lambda _: f"The corpus {self.data}")
         return posts.assign(label=found)
-
-    def _renames(self) -> dict[str, str]:
-        renames = {}
-        for pair in self.relabel or ():
-            old, _, new = pair.partition("=")
-            if not (old.strip() and new.strip()):
-                raise InputError(f"--relabel takes OLD=NEW, such as 0=hate, not {pair!r}.")
-            renames[old] = new
-        return renames

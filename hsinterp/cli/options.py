@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hsinterp.cli.terminal import note
 from hsinterp.runtime.settings import set_masking
 
 if TYPE_CHECKING:
@@ -39,16 +38,6 @@ LogOdds = Annotated[
     bool,
     typer.Option("--log-odds", help="Score tokens in log-odds, for a model that is very sure."),
 ]
-_NAMING_A_COLUMN = "a name, a dotted path such as data.text, or a number from 1."
-TextColumn = Annotated[
-    str | None, typer.Option(metavar="C", help=f"The column of texts: {_NAMING_A_COLUMN}")
-]
-LabelColumn = Annotated[
-    str | None, typer.Option(metavar="C", help="The column of labels, named in the same ways.")
-]
-AuthorColumn = Annotated[
-    str | None, typer.Option(metavar="C", help="The column of authors, if it is not named author.")
-]
 IdColumn = Annotated[
     str | None, typer.Option(metavar="C", help="The column of ids, if it has no usual name.")
 ]
@@ -59,17 +48,6 @@ Flag = Annotated[
 DecisionThreshold = Annotated[
     float | None,
     typer.Option(metavar="P", help="Flag a post from this probability of the --flag label up."),
-]
-Header = Annotated[
-    bool | None,
-    typer.Option("--header/--no-header", help="Whether the first row names the columns."),
-]
-Encoding = Annotated[
-    str | None,
-    typer.Option(metavar="NAME", help="The file's encoding, if it is detected wrongly."),
-]
-ReplaceBadBytes = Annotated[
-    bool, typer.Option("--replace-bad-bytes", help="Read on past bytes that are not text.")
 ]
 
 
@@ -85,11 +63,3 @@ def load_model(name: str | None) -> "Predictor":
 def reads_authors(model: "Predictor") -> bool:
     """Whether a model's answer depends on who wrote the post."""
     return bool(getattr(getattr(model, "network", None), "reads_context", False))
-
-
-def note_columns(columns: dict[str, str]) -> None:
-    """Say which of a file's columns are used."""
-    from hsinterp.files.columns import listing
-
-    used = ", ".join(f"{kind}s from {listing([name])}" for kind, name in columns.items())
-    note(f"Columns: {used or 'none, so each line or item is a text'}.")

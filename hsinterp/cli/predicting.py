@@ -8,16 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from hsinterp.cli.groups import Reading
 from hsinterp.cli.labelled import Data, Source, check_not_the_data
 from hsinterp.cli.options import (
-    AuthorColumn,
     DecisionThreshold,
-    Encoding,
     Flag,
-    Header,
     ModelFolder,
-    ReplaceBadBytes,
-    TextColumn,
     load_model,
 )
 from hsinterp.cli.terminal import counted, note, show, shown_label
@@ -31,7 +27,6 @@ if TYPE_CHECKING:
 
 
 def predict(
-    context: typer.Context,
     data: Data,
     out: Annotated[
         Path,
@@ -46,11 +41,8 @@ def predict(
     escape_formulas: Annotated[  # It asks for what is always done.
         bool, typer.Option("--escape-formulas", hidden=True)
     ] = False,
-    text_column: TextColumn = None,
-    author_column: AuthorColumn = None,
-    header: Header = None,
-    encoding: Encoding = None,
-    replace_bad_bytes: ReplaceBadBytes = False,
+    *,
+    reading: Reading,
     split: Annotated[
         str | None, typer.Option(metavar="NAME", help="One split of a named corpus, and not all.")
     ] = None,
@@ -67,7 +59,7 @@ def predict(
 
     check_writable(out, _PREDICTIONS)
     classifier = load_model(model)
-    table, posts = _read(Source.of(context, classifier), split)
+    table, posts = _read(Source(data, reading, models=[classifier], flag=flag), split)
     kind = _PREDICTIONS if overwrite else _unedited(table)
     check_writable(out, kind)
 
@@ -88,7 +80,7 @@ def _read(source: Source, split: str | None) -> tuple["Table", "pd.DataFrame"]:
     """What is given back, and what the model reads."""
     import pandas as pd
 
-    from hsinterp.files.reading import checked_entries
+    from hsinterp.files.entries import checked_entries
     from hsinterp.files.tables import Table
 
     if source.is_corpus or split is not None:
@@ -103,7 +95,7 @@ def _read(source: Source, split: str | None) -> tuple["Table", "pd.DataFrame"]:
 
 def _holds_predictions(path: Path) -> bool:
     from hsinterp.files.columns import holds_predictions
-    from hsinterp.files.reading import stream_entries
+    from hsinterp.files.entries import stream_entries
     from hsinterp.files.request import Request
     from hsinterp.metrics.predictions import PREDICTED
 

@@ -5,17 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hsinterp.cli.labelled import DATA_HELP, Data, Relabel, Source, Threshold, Vote
+from hsinterp.cli.groups import Labelling, Reading
+from hsinterp.cli.labelled import DATA_HELP, Data, Source
 from hsinterp.cli.options import (
     AsJson,
-    AuthorColumn,
-    Encoding,
-    Header,
     IdColumn,
-    LabelColumn,
     ModelFolder,
-    ReplaceBadBytes,
-    TextColumn,
     Unmask,
     load_model,
 )
@@ -51,7 +46,6 @@ def _show_rows(table: "pd.DataFrame", top: int, as_json: bool) -> None:
 
 
 def influence(
-    context: typer.Context,
     text: Annotated[str, typer.Argument(metavar="TEXT", help="The text to explain.")],
     data: Annotated[str, typer.Option("--data", metavar="DATA", help=DATA_HELP)],
     model: ModelFolder = None,
@@ -64,16 +58,10 @@ def influence(
     ] = True,
     top: Top = 10,
     as_json: AsJson = False,
-    text_column: TextColumn = None,
-    label_column: LabelColumn = None,
+    *,
+    reading: Reading,
+    labelling: Labelling,
     id_column: IdColumn = None,
-    author_column: AuthorColumn = None,
-    header: Header = None,
-    encoding: Encoding = None,
-    replace_bad_bytes: ReplaceBadBytes = False,
-    threshold: Threshold = None,
-    relabel: Relabel = None,
-    vote: Vote = False,
     unmask: Unmask = False,
 ) -> None:
     """Rank a model's training posts by how far they push a text towards its answer."""
@@ -81,7 +69,7 @@ def influence(
     from hsinterp.models.site_names import require_classifier
 
     classifier = require_classifier(load_model(model), "Influence")
-    source = Source.of(context, classifier, ids=True)
+    source = Source(data, reading, labelling, [classifier], ids=id_column or True)
     posts = source.read_to_score(classifier, "train" if source.is_corpus else None)
     [answer] = classifier.predict(text)
     label = classifier.labels[classifier.label_index(target or answer)]
@@ -94,7 +82,6 @@ def influence(
 
 
 def suspects(
-    context: typer.Context,
     data: Data,
     model: Annotated[
         str | None,
@@ -109,16 +96,10 @@ def suspects(
     seed: Annotated[int, typer.Option(metavar="N", help="Decides the folds.")] = 0,
     top: Top = 20,
     as_json: AsJson = False,
-    text_column: TextColumn = None,
-    label_column: LabelColumn = None,
+    *,
+    reading: Reading,
+    labelling: Labelling,
     id_column: IdColumn = None,
-    author_column: AuthorColumn = None,
-    header: Header = None,
-    encoding: Encoding = None,
-    replace_bad_bytes: ReplaceBadBytes = False,
-    threshold: Threshold = None,
-    relabel: Relabel = None,
-    vote: Vote = False,
     unmask: Unmask = False,
 ) -> None:
     """Rank posts by how likely their labels are to be wrong, and suggest others."""
@@ -126,7 +107,8 @@ def suspects(
     from hsinterp.models.site_names import require_classifier
 
     classifier = require_classifier(load_model(model), "Finding suspects") if model else None
-    source = Source.of(context, *([classifier] if classifier else []), ids=True)
+    models = [classifier] if classifier else []
+    source = Source(data, reading, labelling, models, ids=id_column or True)
     table = judge(source.read_numbered(), classifier, site=site, seed=seed).table
     disputed = (table["label"].astype(object) != table["suggested"]).sum()
     note(

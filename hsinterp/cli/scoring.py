@@ -6,29 +6,21 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from hsinterp.cli import figures
+from hsinterp.cli.groups import Labelling, Reading
 from hsinterp.cli.labelled import (
     DEFAULT_SPLIT,
     By,
     Data,
-    Relabel,
     Slices,
     Source,
     Split,
-    Threshold,
-    Vote,
     check_not_the_data,
 )
 from hsinterp.cli.options import (
     AsJson,
-    AuthorColumn,
     DecisionThreshold,
-    Encoding,
     Flag,
-    Header,
-    LabelColumn,
     ModelFolder,
-    ReplaceBadBytes,
-    TextColumn,
     Unmask,
     load_model,
 )
@@ -45,7 +37,6 @@ TargetGroup = Annotated[
     list[str] | None,
     typer.Option(
         "--target-group",
-        "--target",
         metavar="GROUP",
         help="Keep only HateCheck's cases about this group, such as women. May be repeated.",
     ),
@@ -53,7 +44,6 @@ TargetGroup = Annotated[
 
 
 def evaluate(
-    context: typer.Context,
     data: Data,
     model: ModelFolder = None,
     as_json: AsJson = False,
@@ -61,15 +51,9 @@ def evaluate(
     slices: Slices = 30,
     flag: Flag = None,
     decision_threshold: DecisionThreshold = None,
-    text_column: TextColumn = None,
-    label_column: LabelColumn = None,
-    author_column: AuthorColumn = None,
-    header: Header = None,
-    encoding: Encoding = None,
-    replace_bad_bytes: ReplaceBadBytes = False,
-    threshold: Threshold = None,
-    relabel: Relabel = None,
-    vote: Vote = False,
+    *,
+    reading: Reading,
+    labelling: Labelling,
     split: Split = None,
     unmask: Unmask = False,
 ) -> None:
@@ -78,7 +62,7 @@ def evaluate(
     from hsinterp.metrics.scores import Scores, judge
 
     classifier = load_model(model)
-    source = Source.of(context, classifier)
+    source = Source(data, reading, labelling, [classifier], by=by or (), flag=flag)
     posts = source.read_to_score(None if flag else classifier, split)
     members = slicing.slices(posts, source.slices_in(posts)) if by else {}
     judged = judge(classifier, posts, flag or None, decision_threshold)
@@ -185,7 +169,6 @@ def hatecheck(
 
 
 def audit(
-    context: typer.Context,
     data: Data,
     out: Annotated[Path, typer.Option(metavar="FILE.html", help="Where to write the page.")],
     model: ModelFolder = None,
@@ -193,22 +176,14 @@ def audit(
     hateful: Annotated[
         list[str] | None,
         typer.Option(
-            "--hateful",
-            "--hateful-label",
             metavar="LABEL",
             help="The label for hate. It adds HateCheck and the tests of bias and evasion.",
         ),
     ] = None,
     target: TargetGroup = None,
-    text_column: TextColumn = None,
-    label_column: LabelColumn = None,
-    author_column: AuthorColumn = None,
-    header: Header = None,
-    encoding: Encoding = None,
-    replace_bad_bytes: ReplaceBadBytes = False,
-    threshold: Threshold = None,
-    relabel: Relabel = None,
-    vote: Vote = False,
+    *,
+    reading: Reading,
+    labelling: Labelling,
     split: Split = None,
     unmask: Unmask = False,
 ) -> None:
@@ -221,7 +196,7 @@ def audit(
     check_page(out, AUDIT_PAGE)
     with transcript(data, model) as said:
         classifier = load_model(model)
-        source = Source.of(context, classifier)
+        source = Source(data, reading, labelling, [classifier], flag=flag)
         posts = source.read_to_score(None if flag else classifier, split)
     subject = Path(model).resolve().name if model else "distilled"
     write_audit(

@@ -6,16 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hsinterp.cli import figures
-from hsinterp.cli.labelled import Data, Relabel, Source, Threshold, Vote
+from hsinterp.cli.groups import Labelling, Reading
+from hsinterp.cli.labelled import Data, Source
 from hsinterp.cli.options import (
     AsJson,
-    AuthorColumn,
-    Encoding,
-    Header,
-    LabelColumn,
     ModelFolder,
-    ReplaceBadBytes,
-    TextColumn,
     Unmask,
     load_model,
 )
@@ -27,7 +22,6 @@ if TYPE_CHECKING:
 
 
 def threshold(
-    context: typer.Context,
     data: Data,
     flag: Annotated[
         list[str], typer.Option(metavar="LABEL", help="The label to flag. May be repeated.")
@@ -43,15 +37,9 @@ def threshold(
     ] = False,
     model: ModelFolder = None,
     as_json: AsJson = False,
-    text_column: TextColumn = None,
-    label_column: LabelColumn = None,
-    author_column: AuthorColumn = None,
-    header: Header = None,
-    encoding: Encoding = None,
-    replace_bad_bytes: ReplaceBadBytes = False,
-    threshold: Threshold = None,
-    relabel: Relabel = None,
-    vote: Vote = False,
+    *,
+    reading: Reading,
+    labelling: Labelling,
     split: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="A named corpus's split. The default is validation."),
@@ -62,7 +50,8 @@ def threshold(
     from hsinterp.metrics.thresholds import choose_threshold
 
     classifier = load_model(model)
-    posts = Source.of(context, classifier).read_to_score(None, split, "validation")
+    source = Source(data, reading, labelling, [classifier], flag=flag)
+    posts = source.read_to_score(None, split, "validation")
     if split not in (None, "validation"):
         warn(f"A threshold that is chosen on the {split} split gives scores that flatter it.")
     found = choose_threshold(

@@ -7,15 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from hsinterp.cli.authors import EDGES_HELP, Out, Overwrite, add_authors, describe_for_training
-from hsinterp.cli.labelled import Data, Relabel, Source, Threshold, Vote
-from hsinterp.cli.options import (
-    AuthorColumn,
-    Encoding,
-    Header,
-    LabelColumn,
-    ReplaceBadBytes,
-    TextColumn,
-)
+from hsinterp.cli.groups import Labelling, Reading
+from hsinterp.cli.labelled import Data, Source
 from hsinterp.cli.terminal import StepNotes, counted, note, show
 from hsinterp.errors import InputError, warn
 from hsinterp.runtime.memory import keep_freed_memory
@@ -32,11 +25,9 @@ def train(
     data: Data,
     out: Out,
     seed: Annotated[int, typer.Option(metavar="N", help="The same seed gives the same model.")] = 0,
-    text_column: TextColumn = None,
-    label_column: LabelColumn = None,
-    header: Header = None,
-    encoding: Encoding = None,
-    replace_bad_bytes: ReplaceBadBytes = False,
+    *,
+    reading: Reading,
+    labelling: Labelling,
     architecture: Annotated[
         str,
         typer.Option(
@@ -76,12 +67,8 @@ def train(
         float | None,
         typer.Option(metavar="P", min=0, help="0 weighs posts equally, and 1 weighs classes so."),
     ] = None,
-    threshold: Threshold = None,
-    relabel: Relabel = None,
-    vote: Vote = False,
     overwrite: Overwrite = False,
     edges: Annotated[Path | None, typer.Option(metavar="FILE", help=EDGES_HELP)] = None,
-    author_column: AuthorColumn = None,
     hateful: Annotated[
         str | None,
         typer.Option(
@@ -90,18 +77,7 @@ def train(
     ] = None,
 ) -> None:
     """Train a classifier, save it, and compare it with a TF-IDF baseline on held-out posts."""
-    source = Source(
-        data=data,
-        text_column=text_column,
-        label_column=label_column,
-        header=header,
-        encoding=encoding,
-        replace_bad_bytes=replace_bad_bytes,
-        threshold=threshold,
-        relabel=relabel,
-        vote=vote,
-        authors=author_column or edges is not None,
-    )
+    source = Source(data, reading, labelling, needs_authors=edges is not None)
     is_transformer = architecture == "transformer"
     if not is_transformer and (base or lora_rank or full):
         raise InputError("--base, --lora-rank and --full are for --architecture transformer.")
@@ -111,7 +87,7 @@ def train(
         raise InputError("Give either --full or --lora-rank.")
     if learning_rate is not None and not learning_rate > 0:
         raise InputError(f"--learning-rate must be above 0, not {learning_rate:g}.")
-    if edges is None and (author_column or hateful):
+    if edges is None and (reading.author_column or hateful):
         raise InputError("--author-column and --hateful are for a model with --edges.")
     if is_transformer:
         keep_freed_memory()

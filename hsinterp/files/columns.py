@@ -94,7 +94,9 @@ def _usual(kind: str, keys: Sequence[str]) -> list[int]:
 def choose_columns(request: Request, names: Sequence[Any]) -> dict[str, int]:
     """The positions of the text, then of the label, author, id, split and kept columns, if wanted.
 
-    The request is told of the choice. An error lists the columns and the option that chooses.
+    The keys are those kinds, and ``kept NAME``. Where Twitter's ``text`` is cut short, it is the
+    ``short text``. The request is told of the choice.
+    An error lists the columns and the option that chooses.
     """
     found = {"text": _position(request, "text", names)}
     if request.labelled:

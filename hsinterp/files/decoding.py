@@ -10,6 +10,7 @@ from pathlib import Path
 import chardet
 
 from hsinterp.errors import InputError, warn
+from hsinterp.files.request import Place
 from hsinterp.files.unpacking import InputFile, unpacked
 
 MAX_LINE_CHARACTERS = 10_000_000
@@ -75,6 +76,13 @@ class TextFile:
 
     def __str__(self) -> str:
         return self.file.name
+
+
+def filled_lines(text: TextFile) -> Iterator[tuple[Place, str]]:
+    """Yield each line that is not blank, without its ending, and where it is."""
+    for number, line in enumerate(text.lines(), start=1):
+        if line.strip():
+            yield Place("Line", number), line.removesuffix("\n")
 
 
 def read_lines(path: Path, *, replace_bad_bytes: bool = False) -> Iterator[str]:

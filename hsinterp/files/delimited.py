@@ -14,12 +14,11 @@ from hsinterp.files.grids import (
     filled,
     find_header,
     header_rank,
-    names_the_text,
     starts_with_a_post,
     wanted_cells,
     with_line_feeds,
 )
-from hsinterp.files.request import Place, Request, Row
+from hsinterp.files.request import Picked, Place, Request, Row
 from hsinterp.text.plain import from_spreadsheet
 from hsinterp.text.tokens import MAX_CHARACTERS
 
@@ -32,7 +31,7 @@ _AS_TYPED = {"quoting": csv.QUOTE_NONE}
 _QUOTING_ADVICE = 'Put the text in "quotes", and double any quote inside it.'
 
 
-def delimited_rows(text: TextFile, request: Request) -> Iterator[Row]:
+def delimited_rows(text: TextFile, request: Request) -> Iterator[Picked]:
     """The wanted cells of a table."""
     dialect = _find_dialect(text, request)
     if dialect["delimiter"] == _NO_DELIMITER and not _is_quoted_properly(text, dialect):
@@ -43,10 +42,10 @@ def delimited_rows(text: TextFile, request: Request) -> Iterator[Row]:
     rows = _rows(text, dialect, request.whole)
     if any(holds_predictions(row.cells) for row in _top(text, dialect)[:1]):  # It escapes formulas.
         rows = (Row(place, list(map(from_spreadsheet, cells))) for place, cells in rows)
-    rows = wanted_cells(rows, request, if_ragged=advice)
-    if request.whole:  # The model reads the same text either way.
-        return (Row(place, list(map(with_line_feeds, cells))) for place, cells in rows)
-    return rows
+    for row in wanted_cells(rows, request, if_ragged=advice):
+        if request.whole:  # The model reads the same text either way.
+            row.cells.update({kind: with_line_feeds(cell) for kind, cell in row.cells.items()})
+        yield row
 
 
 def has_columns(text: TextFile, request: Request) -> bool:
@@ -61,11 +60,11 @@ def is_plainly_a_table(text: TextFile, request: Request) -> bool:
     is_full = all(filled(row.cells) > 1 for row in tabbed)
     if is_even and is_full and starts_with_a_post(tabbed, request):
         return True
-    if tabbed and len(tabbed[0].cells) > 1 and names_the_text(tabbed[0].cells, request):
+    if tabbed and len(tabbed[0].cells) > 1 and named(request, "text", tabbed[0].cells):
         return True
     for delimiter in _DELIMITERS:
         first = _top(text, {"delimiter": delimiter, **_AS_TYPED})[:1]
-        is_worth_parsing = first and names_the_text(first[0].cells, request)
+        is_worth_parsing = first and named(request, "text", first[0].cells)
         if is_worth_parsing and _heads_a_table(_top(text, {"delimiter": delimiter}), request):
             return True
     return False
@@ -144,7 +143,7 @@ def _is_padded(names: Sequence[str]) -> bool:
 
 def _is_one_column(top: Sequence[Row], start: int, request: Request) -> bool:
     """Whether a lone first name is the header, and the row that looks like one is a post."""
-    is_lone_name = len(top[0].cells) == 1 and names_the_text(top[0].cells, request)
+    is_lone_name = len(top[0].cells) == 1 and bool(named(request, "text", top[0].cells))
     has_label = bool(named(request, "label", top[start].cells))
     return is_lone_name and not has_label and not _heads_a_table(top[start:], request)
 

@@ -8,10 +8,9 @@ from pathlib import Path
 import pandas as pd
 
 from hsinterp.errors import InputError, warn
+from hsinterp.files.entries import as_name
 from hsinterp.files.formats import wanted_rows
-from hsinterp.files.reading import as_name
 from hsinterp.files.request import Place, Request
-from hsinterp.files.unpacking import unpacked
 
 _ROUNDED = re.compile(r"[0-9]([.,][0-9]+)?[eE]\+[0-9]+")
 # Where the readers' advice is about posts, it gives way to ours.
@@ -68,7 +67,7 @@ def _read_pairs(
         name_classes=False,
     )
     try:
-        rows = list(_rows(request))
+        rows = list(_pairs(request))
     except InputError as error:
         message, is_changed = _ABOUT_POSTS.subn(f". {form}", str(error))
         if not is_changed:
@@ -85,11 +84,12 @@ def _read_pairs(
     return pd.DataFrame(pairs, columns=columns)
 
 
-def _rows(request: Request) -> Iterator[tuple[Place, list[str | None]]]:
-    with unpacked(request.path) as file:
-        for place, cells in wanted_rows(file, request):
-            where = f"{place} of {file}"
-            yield place, [check_not_rounded(as_name(cell, where), where) for cell in cells]
+def _pairs(request: Request) -> Iterator[tuple[Place, list[str | None]]]:
+    """The reader of posts takes the first of a pair for a text, and the second for a label."""
+    for place, cells, _ in wanted_rows(request):
+        where = f"{place} of {request.name}"
+        names = [as_name(cells.get(kind), where) for kind in ("text", "label")]
+        yield place, [check_not_rounded(name, where) for name in names]
 
 
 def check_not_rounded(name: str | None, where: str) -> str | None:

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from hsinterp.errors import InputError
-from hsinterp.files.columns import as_number, choose_columns, matching, name_key
-from hsinterp.files.request import Place, Request, Row, Whole
+from hsinterp.files.columns import NO_AUTHORS, as_number, choose_columns, matching, name_key
+from hsinterp.files.request import Picked, Place, Request, Whole
 
 Records = Iterable[tuple[Place, Any]]
 
@@ -93,16 +93,16 @@ def _field(record: dict[str, Any], name: str) -> Any:
     return record[keys[0]] if keys else _ABSENT
 
 
-def cells_of(record: Mapping[str, Any], paths: Mapping[str, str]) -> list[Any]:
+def cells_of(record: Mapping[str, Any], paths: Mapping[str, str]) -> dict[str, Any]:
     """The values of the wanted fields. A post stored as a list of tokens is joined up again."""
-    text, *others = (value_at(record, path) for path in paths.values())
-    if isinstance(text, list) and paths["text"].endswith("tokens"):
-        text = " ".join(map(str, text))
-    return [text, *others]
+    cells = {kind: value_at(record, path) for kind, path in paths.items()}
+    if isinstance(cells["text"], list) and paths["text"].endswith("tokens"):
+        cells["text"] = " ".join(map(str, cells["text"]))
+    return cells
 
 
-def wanted_fields(records: Records, request: Request) -> Iterator[Row]:
-    """The first record decides the fields. Later ones may lack one."""
+def wanted_fields(records: Records, request: Request) -> Iterator[Picked]:
+    """The first record decides the fields. Later ones may lack one, or be a bare text."""
     paths: dict[str, str] = {}
     first, awaited, place = {}, _optional(request), None
     for count, (place, record) in enumerate(records):
@@ -114,7 +114,7 @@ def wanted_fields(records: Records, request: Request) -> Iterator[Row]:
             except InputError as error:
                 raise InputError(f"{place} of {request.name} {error}.") from None
             awaited = [each for each in awaited if value_at(record, each) is None]
-            yield Row(place, [*cells, _whole(record)] if request.whole else cells)
+            yield Picked(place, cells, _whole(record) if request.whole else None)
         elif request.labelled or isinstance(record, list):
             raise InputError(
                 f"{place} of {request.name} is not an object. Each post should look like "
@@ -122,10 +122,10 @@ def wanted_fields(records: Records, request: Request) -> Iterator[Row]:
             )
         else:
             if not count:
+                if request.authors:
+                    raise InputError(f"{request.name} {NO_AUTHORS}")
                 request.on_columns({})
-            others = [None] * (max(len(paths), 1 + len(request.keep)) - 1)
-            whole = [Whole([paths.get("text", "text")], [record])] if request.whole else []
-            yield Row(place, [record, *others, *whole])
+            yield Picked(place, {"text": record}, Whole([paths.get("text", "text")], [record]))
     if awaited and place is not None:  # No record had it, and this says which fields there are.
         choose_fields(replace(request, on_columns=lambda _: None), first)
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from hsinterp.errors import InputError, warn
 from hsinterp.files.columns import as_number, choose_columns, listing, named
-from hsinterp.files.request import Request, Row, Whole
+from hsinterp.files.request import Picked, Request, Row, Whole
 
 HEADER_SEARCH_ROWS = 50
 _WORDS_IN_A_SENTENCE = 4
@@ -36,11 +36,6 @@ def header_rank(cells: Sequence[Any], request: Request) -> tuple[int, bool]:
     return 2 * has_text + has_label, (has_text or has_label) and filled(cells) > 1
 
 
-def names_the_text(cells: Sequence[Any], request: Request) -> bool:
-    """Whether a row has the name of the column of texts."""
-    return bool(named(request, "text", cells))
-
-
 def find_header(rows: Sequence[Row], request: Request) -> int:
     """The position of the likeliest header. With no known name, it is the first full row."""
     if request.header is False:
@@ -59,7 +54,7 @@ def starts_with_a_post(rows: Sequence[Row], request: Request) -> bool:
         return not request.header
     choices = [request.text_column, request.label_column]
     is_named = any(choice is not None and as_number(choice) is None for choice in choices)
-    if is_named or names_the_text(rows[0].cells, request) or filled(rows[0].cells) < 2:
+    if is_named or named(request, "text", rows[0].cells) or filled(rows[0].cells) < 2:
         return False
     columns = [column for column in _columns(rows) if column[0]]
     is_number = [bool(re.fullmatch(r"-?[0-9.]+", column[0])) for column in columns]
@@ -112,7 +107,7 @@ def _holds_ids(cells: Sequence[str]) -> bool:
     return len(set(cells)) == len(cells) and all(re.search("[0-9]", cell) for cell in cells)
 
 
-def wanted_cells(rows: Iterable[Row], request: Request, *, if_ragged: str = "") -> Iterator[Row]:
+def wanted_cells(rows: Iterable[Row], request: Request, *, if_ragged: str = "") -> Iterator[Picked]:
     """Find the header among rows that are not blank, and yield the wanted cells of the rest.
 
     ``if_ragged`` is the advice for a row that does not fit the header, where that is a fault.
@@ -131,13 +126,14 @@ def wanted_cells(rows: Iterable[Row], request: Request, *, if_ragged: str = "") 
     if starts_with_a_post(top[start:], request):
         request = _with_columns_by_content(request, top[start:])
         header = [str(number) for number in range(1, len(header) + 1)]
-        positions = list(choose_columns(request, header).values())
+        positions = choose_columns(request, header)
     else:
-        positions = list(choose_columns(request, header).values())
+        positions = choose_columns(request, header)
         _explain_header(top[start], start, request)
         next(rows)
-    width = max(*positions, *(at for at, name in enumerate(header) if not is_blank(name)), 0) + 1
-    needed = max(positions[: 1 + request.labelled]) + 1
+    has_a_name = [at for at, name in enumerate(header) if not is_blank(name)]
+    width = max([*positions.values(), *has_a_name]) + 1
+    needed = max(positions["text"], positions.get("label", 0)) + 1
     for place, cells in rows:
         if if_ragged and filled(cells if len(cells) < needed else cells[width:]):
             raise InputError(
@@ -148,8 +144,8 @@ def wanted_cells(rows: Iterable[Row], request: Request, *, if_ragged: str = "") 
             warn(f"{place} of {request.name} repeats the header, and is {fate}.")
             if not request.whole:
                 continue
-        wanted = [cells[at] if at < len(cells) else None for at in positions]
-        yield Row(place, [*wanted, Whole(header, cells)] if request.whole else wanted)
+        wanted = {kind: cells[at] for kind, at in positions.items() if at < len(cells)}
+        yield Picked(place, wanted, Whole(header, cells))
 
 
 def _explain_header(header: Row, rows_above: int, request: Request) -> None:

@@ -1,121 +1,20 @@
-"""Turning a file's cells into texts and labels."""
+"""A file's posts as a table."""
 
 import os
-import re
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from hsinterp.errors import InputError, warn
-from hsinterp.files.columns import NO_AUTHORS, as_number, listing
-from hsinterp.files.formats import wanted_rows
-from hsinterp.files.labels import (
-    MISSING,
-    cut_scores,
-    in_order,
-    in_spelling_of,
-    label_key,
-    one_spelling_each,
-    parts_of,
-    renamed,
-    tidy_label,
-)
-from hsinterp.files.request import Column, Place, Request, Whole
-from hsinterp.files.unpacking import unpacked
-from hsinterp.files.votes import Ballot, listed_labels, majority, warn_of_conflicts
-from hsinterp.text.tokens import check_text
+from hsinterp.files.columns import as_number
+from hsinterp.files.entries import Entry, as_string, checked_entries, listed
+from hsinterp.files.labels import in_order
+from hsinterp.files.request import Column, Request
+from hsinterp.files.votes import labelled_posts
 
 if TYPE_CHECKING:
     import pandas as pd
-
-MAX_LABEL_CHARACTERS = 1000
-_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
-_FLOATED_ID = re.compile(r"([0-9]+)\.0")
-
-
-class Entry(NamedTuple):
-    """A post as a file holds it. Its labels are as typed, and there may be none or several."""
-
-    place: Place
-    text: str
-    labels: list[str]
-    author: str | None
-    id: str | None
-    split: str | None
-    kept: Sequence[Any] = ()
-    whole: Whole | None = None
-
-
-def stream_entries(request: Request) -> Iterator[Entry]:
-    """Yield a file's posts in order."""
-    row, kinds = None, ["text"]
-
-    def note_kinds(columns: dict[str, str]) -> None:
-        if request.authors and not columns:
-            raise InputError(f"{request.name} {NO_AUTHORS}")
-        kinds[:] = columns or ["text"]
-        request.on_columns(columns)
-
-    with unpacked(request.path) as file:
-        for row in wanted_rows(file, replace(request, on_columns=note_kinds)):
-            where, cells = f"{row.place} of {file}", dict(zip(kinds, row.cells, strict=False))
-            labels = listed_labels(cells["label"]) if request.labelled else []
-            typed = [_as_string(label, where) for label in labels]
-            author, id_, split = (as_name(cells.get(x), where) for x in ("author", "id", "split"))
-            kept = row.cells[len(kinds) :][: len(request.keep)]
-            whole = row.cells[-1] if request.whole else None
-            text = _as_string(cells["text"], where)
-            if "short text" in cells and text.strip().casefold() in MISSING:
-                text = _as_string(cells["short text"], where)
-            yield Entry(row.place, text, typed, author, id_, split, kept, whole)
-    if row is None:
-        raise InputError(f"{request.name} has no posts: it is empty, or has only a header.")
-
-
-def as_name(cell: Any, where: str) -> str | None:
-    """An author's name or an id, or None for an empty cell."""
-    name = _as_string(cell, where).strip()
-    # One missing id makes pandas write the others as 7.0.
-    return whole[1] if (whole := _FLOATED_ID.fullmatch(name)) else name or None
-
-
-def _as_string(cell: Any, where: str) -> str:
-    if isinstance(cell, str):
-        # JSON can spell half an emoji, where a post was cut short. Nothing can encode that.
-        return str(cell) if cell.isascii() else _HALF_A_CHARACTER.sub("\ufffd", cell)
-    if isinstance(cell, list | dict):
-        raise InputError(f"{where} has a list or an object where one text or one label should be.")
-    if cell is None or cell != cell:  # NaN is how pandas writes a missing number.
-        return ""
-    return str(cell).lower() if isinstance(cell, bool) else str(cell)
-
-
-def _as_kept(rows: Sequence[Entry], at: int, file: str) -> str | tuple[str, ...] | None:
-    """A post's cell as text, or None. A list stays one, and voted rows that differ make one."""
-    cells, where = [row.kept[at] for row in rows], f"{rows[0].place} of {file}"
-    items = [item for cell in cells for item in listed_labels(cell)]
-    flat = (each for item in items for each in (item if isinstance(item, list) else [item]))
-    texts = filter(None, (_as_string(each, where).strip() for each in flat))
-    values = tuple(dict.fromkeys(texts) if rows[1:] else texts)
-    return (values if items != cells or values[1:] else "".join(values)) or None
-
-
-def free_name(name: str, taken: Container[str]) -> str:
-    """The name, or if it is taken, the first of ``name_2``, ``name_3``, ... that is not."""
-    candidates = chain([name], (f"{name}_{number}" for number in count(2)))
-    return next(each for each in candidates if each not in taken)
-
-
-def stream_texts(
-    path: str | os.PathLike[str], *, text_column: Column | None = None
-) -> Iterator[str]:
-    """Yield a file's texts in order, in bounded memory for every format but plain JSON.
-
-    An empty or over-long text is yielded too, so that the caller can report it and carry on.
-    """
-    return (each.text for each in stream_entries(Request(Path(path), text_column, labelled=False)))
 
 
 def read_posts(
@@ -174,12 +73,16 @@ def read_posts(
     {'text': 'Tweet', 'label': 'Class'}
     """
     columns: dict[str, str] = {}
-    keep = [keep] if isinstance(keep, str | int) else list(keep)
+    keep = [keep] if isinstance(keep, str | int) else list(dict.fromkeys(keep))
     request = Request(
         Path(path),
         text_column,
         label_column,
         labelled=labelled,
+        threshold=threshold,
+        relabel=relabel or {},
+        labels=labels,
+        vote=vote,
         authors=authors if author_column is None else author_column,
         keep=keep,
         splits=labelled and "split" not in keep,
@@ -188,33 +91,25 @@ def read_posts(
         replace_bad_bytes=replace_bad_bytes,
         on_columns=columns.update,
     )
-    posts = numbered_posts(request, threshold=threshold, relabel=relabel, labels=labels, vote=vote)
+    posts = numbered_posts(request)
     posts.attrs["columns"] = columns
     return posts.reset_index(drop=True)
 
 
-def numbered_posts(
-    request: Request,
-    *,
-    threshold: float | None = None,
-    relabel: Mapping[Any, str] | None = None,
-    labels: Sequence[str] | None = None,
-    vote: bool = False,
-) -> "pd.DataFrame":
+def numbered_posts(request: Request) -> "pd.DataFrame":
     """The table of :func:`read_posts`, indexed by each post's ``row`` in the file."""
     import pandas as pd
 
-    mentioned = [*(relabel or ())] or [*(labels or ())]
-    speaks_in_numbers = any(as_number(label) is not None for label in mentioned)
-    name_classes = threshold is None and not speaks_in_numbers
-    request = replace(request, name_classes=name_classes, keep=list(dict.fromkeys(request.keep)))
+    mentioned = [*request.relabel] or [*(request.labels or ())]
+    if request.threshold is not None or any(as_number(label) is not None for label in mentioned):
+        request = replace(request, name_classes=False)
     entries = checked_entries(request)
     columns: dict[str, Any] = {}
     posts = [[entry] for entry in entries]  # A vote makes one post of several rows.
     if request.labelled:
-        chosen = _labelled_rows(entries, request, threshold, relabel or {}, labels, vote)
-        posts, found = [[entries[at] for at in rows] for rows, _ in chosen], [x for _, x in chosen]
-        columns["label"] = pd.Categorical(found, labels or in_order(found))
+        chosen = labelled_posts(entries, request)
+        posts, found = [rows for rows, _ in chosen], [label for _, label in chosen]
+        columns["label"] = pd.Categorical(found, request.labels or in_order(found))
     entries = [first for first, *_ in posts]
     for kind, empty in (("author", None), ("id", ""), ("split", None)):
         if any(cells := [getattr(entry, kind) or empty for entry in entries]):
@@ -226,85 +121,17 @@ def numbered_posts(
     return pd.DataFrame({"text": [entry.text for entry in entries], **columns}, rows)
 
 
-def checked_entries(request: Request) -> list[Entry]:
-    """All of a file's posts, provided that none is too long."""
-    entries = []
-    for entry in stream_entries(request):
-        try:
-            check_text(entry.text)
-        except InputError as error:
-            raise InputError(f"{entry.place} of {request.name}: {error}") from None
-        entries.append(entry)
-    if empty := [entry.place for entry in entries if not entry.text.strip()]:
-        if len(empty) == len(entries):
-            raise InputError(f"Every text in {request.name} is empty. Check --text-column.")
-        first = str(empty[0]).lower()
-        warn(
-            f"{len(empty)} post(s) in {request.name} have no text, first at {first}. They are kept."
-        )
-    return entries
+def _as_kept(rows: Sequence[Entry], at: int, file: str) -> str | tuple[str, ...] | None:
+    """A post's cell as text, or None. A list stays one, and voted rows that differ make one."""
+    cells, where = [row.kept[at] for row in rows], f"{rows[0].place} of {file}"
+    items = [item for cell in cells for item in listed(cell)]
+    flat = (each for item in items for each in (item if isinstance(item, list) else [item]))
+    texts = filter(None, (as_string(each, where).strip() for each in flat))
+    values = tuple(dict.fromkeys(texts) if rows[1:] else texts)
+    return (values if items != cells or values[1:] else "".join(values)) or None
 
 
-def _labelled_rows(
-    entries: Sequence[Entry],
-    request: Request,
-    threshold: float | None,
-    relabel: Mapping[Any, str],
-    known: Sequence[str] | None,
-    vote: bool,
-) -> list[tuple[list[int], str]]:
-    """The entries of each post that is kept, by position, and its label."""
-    given = _given_labels(entries, request, set(map(label_key, [*relabel, *(known or ())])), vote)
-
-    def place(at: int) -> str:
-        return f"{entries[given[at][0]].place} of {request.name}"
-
-    found = [label for _, label in given]
-    is_models_own = threshold is None and set(found) <= set(known or ())
-    found = renamed(found if is_models_own else cut_scores(found, threshold), relabel)
-    found = one_spelling_each(found) if known is None else in_spelling_of(known, found, place)
-    ballots = [
-        Ballot(row, entries[row].text, label, entries[row].split)
-        for (row, _), label in zip(given, found, strict=True)
-    ]
-    if vote:
-        return majority(ballots, request.name)
-    warn_of_conflicts(ballots, request.name)
-    return [([each.row], each.label) for each in ballots]
-
-
-def _given_labels(
-    entries: Sequence[Entry], request: Request, classes: set[str], vote: bool
-) -> list[tuple[int, str]]:
-    """Each label with its entry's position. One whose key is in ``classes`` is taken as it is."""
-    for entry in entries:
-        if any(len(label) > MAX_LABEL_CHARACTERS for label in entry.labels):
-            raise InputError(
-                f"{entry.place} of {request.name} has a label over the limit of "
-                f"{MAX_LABEL_CHARACTERS:,} characters. Is that the column of labels?"
-            )
-    tidy = {label: tidy_label(label) for label in {x for each in entries for x in each.labels}}
-    missing, parts = MISSING - classes, parts_of(tidy.values(), classes)
-    within = {x: [y for y in parts[tidy[x]] if label_key(y) not in missing] for x in tidy}
-    given, unlabelled = [], []
-    for row, entry in enumerate(entries):
-        labels = [part for label in entry.labels for part in within[label]]
-        if not labels:
-            unlabelled.append(entry.place)
-        elif not vote and labels[1:] and len(set(map(label_key, labels))) > 1:
-            relabelling = " Or name the combination with --relabel OLD=NEW."
-            raise InputError(
-                f"{entry.place} of {request.name} has several labels, a list of {listing(labels)}, "
-                "and a post can have only one. If they are annotators' votes, use --vote "
-                f"(vote=True in Python).{'' if entry.labels[1:] else relabelling}"
-            )
-        given += [(row, label) for label in (labels if vote else labels[:1])]
-    if not given:
-        raise InputError(f"No row of {request.name} has a label. Is that the column of labels?")
-    if unlabelled:
-        warn(
-            f"{len(unlabelled):,} row(s) of {request.name} have no label, first "
-            f"{str(unlabelled[0]).lower()}, and are left out. If a marker such as NA is a class, "
-            "name it with --relabel OLD=NEW."
-        )
-    return given
+def free_name(name: str, taken: Container[str]) -> str:
+    """The name, or if it is taken, the first of ``name_2``, ``name_3``, ... that is not."""
+    candidates = chain([name], (f"{name}_{number}" for number in count(2)))
+    return next(each for each in candidates if each not in taken)

@@ -8,10 +8,10 @@ from typing import Any
 
 from hsinterp.errors import InputError
 from hsinterp.files.columns import named
-from hsinterp.files.decoding import TextFile
+from hsinterp.files.decoding import TextFile, filled_lines
 from hsinterp.files.exports import as_posts, tweets_of_page
 from hsinterp.files.fields import Number, Record, Records, wanted_fields
-from hsinterp.files.request import Place, Request, Row
+from hsinterp.files.request import Picked, Place, Request
 
 MAX_JSON_BYTES = 200_000_000
 
@@ -34,7 +34,7 @@ def is_json(text: TextFile) -> bool:
     return goes_on and bool(_FIRST_KEY.match(_ASSIGNMENT.sub("", "\n".join(top))))
 
 
-def json_rows(text: TextFile, request: Request) -> Iterator[Row]:
+def json_rows(text: TextFile, request: Request) -> Iterator[Picked]:
     """The wanted fields of one JSON document, or of a record on each line."""
     records = _line_records(text) if _has_a_record_a_line(text) else _document(text, request)
     return wanted_fields(as_posts(records, request), request)
@@ -68,11 +68,10 @@ def _parse(content: str, text: TextFile, first_line: int = 1) -> Any:
 
 
 def _line_records(text: TextFile) -> Records:
-    for number, line in enumerate(text.lines(), start=1):
-        if line.strip():
-            record = _parse(line.rstrip(), text, number)
-            for each in tweets_of_page(record) or [record]:
-                yield Place("Line", number), each
+    for place, line in filled_lines(text):
+        record = _parse(line.rstrip(), text, place.number)
+        for each in tweets_of_page(record) or [record]:
+            yield place, each
 
 
 def _document(text: TextFile, request: Request) -> Records:

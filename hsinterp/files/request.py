@@ -1,7 +1,7 @@
 """What is asked of a file, and the rows that come back."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -42,6 +42,14 @@ class Whole(NamedTuple):
     schema: Any = None
 
 
+class Picked(NamedTuple):
+    """What every format makes of a row: its wanted cells, under the keys of ``choose_columns``."""
+
+    place: Place
+    cells: dict[str, Any]
+    whole: Whole | None = None
+
+
 @dataclass(frozen=True)
 class Request:
     """A file, and how to read it. The options are those of :func:`read_posts`.
@@ -50,8 +58,7 @@ class Request:
         authors: Whether a column of authors is needed, or which column that is.
         ids: Whether to keep a column of ids, if there is one, or which column that is.
         splits: Whether to keep a column named ``split``, if there is one.
-        keep: Further columns, whose cells follow those of the kinds in ``on_columns``.
-        whole: End each row's cells with its :class:`Whole`, and skip no row that has cells.
+        whole: Give each row's :class:`Whole` too, and skip no row that has cells.
         name_classes: Whether class numbers take the names that a file's metadata gives them.
         on_columns: Told which column was chosen for each kind of cell, before the first row.
     """
@@ -60,16 +67,20 @@ class Request:
     text_column: Column | None = None
     label_column: Column | None = None
     labelled: bool = True
+    threshold: float | None = None
+    relabel: Mapping[Any, str] = field(default_factory=dict)
+    labels: Sequence[str] | None = None
+    vote: bool = False
     authors: bool | Column = False
+    ids: bool | str = False
+    splits: bool = False
+    keep: Sequence[Column] = ()
+    whole: bool = False
     header: bool | None = None
     encoding: str | None = None
     replace_bad_bytes: bool = False
-    ids: bool | str = False
     name_classes: bool = True
     on_columns: Callable[[dict[str, str]], None] = lambda _: None
-    keep: Sequence[Column] = ()
-    whole: bool = False
-    splits: bool = False
 
     @property
     def name(self) -> str:

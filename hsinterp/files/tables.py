@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from hsinterp.files.entries import Entry
 from hsinterp.files.grids import filled, is_blank
-from hsinterp.files.reading import Entry
 
 
 @dataclass(frozen=True)

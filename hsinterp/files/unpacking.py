@@ -3,9 +3,9 @@
 import bz2
 import gzip
 import lzma
+import re
 import sys
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
 from typing import IO, Any
 
-from hsinterp.errors import InputError
+from hsinterp.errors import HsinterpError, HsinterpWarning, InputError
 
 STANDARD_INPUT = Path("-")
 MAX_PIPED_BYTES = 2_000_000_000
@@ -25,11 +25,9 @@ MAX_EXPANSION = 100
 ZIP_SIGNATURE = b"PK\x03\x04"
 _COMPRESSED: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh91AY": bz2.open,
+    b"BZh[1-9]1AY": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
-# zipfile raises RuntimeError for a password, or a method of compression that it lacks.
-_DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 _BLOCK = 1 << 20
 
 
@@ -68,7 +66,7 @@ def unpacked(path: Path) -> Iterator[InputFile]:
         except OSError as error:
             raise InputError(f"{file} cannot be opened: {error.strerror}.") from error
         for signature, open_compressed in _COMPRESSED.items():
-            if start.startswith(signature):
+            if re.match(signature, start):
                 inner_name = path.stem if file.suffix in (".gz", ".bz2", ".xz") else path.name
                 file = _measured(file, inner_name, partial(open_compressed, stored))
         if start.startswith(ZIP_SIGNATURE) and file.suffix != ".xlsx":
@@ -110,7 +108,7 @@ def _stored(path: Path, stack: ExitStack) -> Path:
 
 
 def _only_member(file: InputFile, stored: Path, stack: ExitStack) -> InputFile:
-    with _reporting_damage(file):
+    with reporting_damage(file):
         archive = stack.enter_context(zipfile.ZipFile(stored))
     if "[Content_Types].xml" in archive.namelist():  # A workbook is a zip archive too.
         return file
@@ -129,7 +127,7 @@ def _only_member(file: InputFile, stored: Path, stack: ExitStack) -> InputFile:
 def _measured(packed: InputFile, inner_name: str, open_inner: Callable[[], IO[bytes]]) -> InputFile:
     """Unpack it once and keep nothing, so that damage or a bomb is found before any work."""
     size = 0
-    with _reporting_damage(packed), open_inner() as stream:
+    with reporting_damage(packed), open_inner() as stream:
         while block := stream.read(_BLOCK):
             size += len(block)
             check_expansion(packed, size)
@@ -137,8 +135,13 @@ def _measured(packed: InputFile, inner_name: str, open_inner: Callable[[], IO[by
 
 
 @contextmanager
-def _reporting_damage(file: InputFile) -> Iterator[None]:
+def reporting_damage(
+    file: InputFile, action: str = "unpacked", advice: str = "Get or save it again."
+) -> Iterator[None]:
+    """A damaged file can fail anywhere in a zip, XML or Arrow parser, with any kind of error."""
     try:
         yield
-    except _DAMAGE as error:
-        raise InputError(f"{file} cannot be unpacked ({error}). Get or save it again.") from error
+    except (HsinterpError, HsinterpWarning):
+        raise
+    except Exception as error:
+        raise InputError(f"{file} cannot be {action} ({error}). {advice}") from error

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from hsinterp import InputError, read_posts
+from hsinterp.cli.groups import Labelling
 from hsinterp.cli.labelled import Source
 from hsinterp.corpora.holdout import split_for_training
 
@@ -62,5 +63,5 @@ def test_a_files_test_rows_have_no_part_in_training(tmp_path):
         used = pd.concat(split_for_training(posts))
         assert sorted(used["text"]) == sorted(given["text"][given["split"] == "train"])
     (path := tmp_path / "a.csv").write_text("text,label,Split\na,x,Train\na,y,test\na,y,test\n")
-    voted = Source(data=str(path), vote=True).read()
+    voted = Source(str(path), labelling=Labelling(vote=True)).read()
     assert voted.to_numpy().tolist() == [["a", "x", "train"], ["a", "y", "test"]]

@@ -18,8 +18,8 @@ from hsinterp import HsinterpWarning, InputError, read_posts
 from hsinterp.corpora.lexicons import read_lexicon
 from hsinterp.files import decoding, records, unpacking
 from hsinterp.files.decoding import read_lines
-from hsinterp.files.reading import stream_texts
 from hsinterp.training.vector_files import text_file_vectors
+from tests.files.streaming import stream_texts
 
 FIXTURES = Path(__file__).with_name("fixtures")
 STRAY_BYTES = FIXTURES / "stray-bytes.csv"

@@ -18,8 +18,8 @@ from hsinterp import HsinterpWarning, InputError, read_posts
 from hsinterp.corpora.downloads import fetch
 from hsinterp.files import decoding
 from hsinterp.files.decoding import MAX_LINE_CHARACTERS
-from hsinterp.files.reading import stream_texts
 from hsinterp.text.tokens import MAX_CHARACTERS
+from tests.files.streaming import stream_texts
 
 TEXTS = [
     "nice one, truly",
@@ -262,14 +262,15 @@ def test_a_stream_does_not_hold_the_file(saved, name, monkeypatch):
     assert peak < path.stat().st_size / 2
 
 
-def test_streaming_text_imports_no_heavy_library(saved):
+def test_streaming_text_imports_no_heavy_library(saved, pytestconfig):
     program = (
-        "import sys; from hsinterp.files import stream_texts;"
+        "import sys; from tests.files.streaming import stream_texts;"
         "[list(stream_texts(path)) for path in sys.argv[1:]];"
         "print({'pandas', 'pyarrow', 'openpyxl', 'jax'} & set(sys.modules))"
     )
     paths = [saved(SAME_CONTENT[name], name) for name in ("clean.csv", "lines.jsonl")]
-    output = subprocess.check_output([sys.executable, "-c", program, *paths], text=True)
+    command = [sys.executable, "-c", program, *paths]
+    output = subprocess.check_output(command, text=True, cwd=pytestconfig.rootpath)
     assert output.strip() == "set()"
 
 

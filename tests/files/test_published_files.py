@@ -10,8 +10,9 @@ import pytest
 
 from hsinterp import HsinterpWarning, InputError, read_posts
 from hsinterp.files.labels import in_order
-from hsinterp.files.reading import numbered_posts, stream_texts
+from hsinterp.files.reading import numbered_posts
 from hsinterp.files.request import Request
+from tests.files.streaming import stream_texts
 
 FIXTURES = Path(__file__).with_name("fixtures")
 
@@ -170,7 +171,7 @@ def test_a_row_for_each_annotator_is_counted_or_voted_on():
     with pytest.warns(HsinterpWarning, match="2 text.* 1 with conflicting labels.* --vote"):
         assert len(read_posts(path)) == 5
     assert pairs(path, vote=True) == [("goblins leave", "hate"), ("lovely day", "neither")]
-    assert list(numbered_posts(Request(path), vote=True).index) == [2, 5]
+    assert list(numbered_posts(Request(path, vote=True)).index) == [2, 5]
 
 
 def test_a_list_of_annotators_is_voted_on_and_a_tie_is_left_out(saved):
