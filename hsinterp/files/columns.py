@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
-from itertools import dropwhile
+from collections.abc import Container, Sequence
+from itertools import chain, count, dropwhile
 from typing import Any
 
 from hsinterp.errors import InputError
@@ -69,6 +69,12 @@ def listing(names: Sequence[Any]) -> str:
     is_usual = {name for each in USUAL_NAMES.values() for name in each}.__contains__
     shown = ", ".join(repr((name if is_usual(name) else mask(name))[:40]) for name in short)
     return shown + (f" and {len(names) - _MAX_LISTED} more" if len(names) > _MAX_LISTED else "")
+
+
+def free_name(name: str, taken: Container[str]) -> str:
+    """The name, or if it is taken, the first of ``name_2``, ``name_3``, ... that is not."""
+    candidates = chain([name], (f"{name}_{number}" for number in count(2)))
+    return next(each for each in candidates if each not in taken)
 
 
 def as_number(column: Column | None) -> int | None:

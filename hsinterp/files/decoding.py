@@ -15,6 +15,8 @@ from hsinterp.files.unpacking import InputFile, unpacked
 
 MAX_LINE_CHARACTERS = 10_000_000
 DETECTED_BYTES = 16_000_000  # Memory stays bounded. A later misfit is an error with its line.
+# A few accents or curly quotes fit several encodings about as well. Then the commonest should win.
+_HEAD_START: dict[str | None, float] = {"Windows-1252": 0.01}
 
 # No text decodes to half a surrogate pair, so it can stand for bad bytes until their line is known.
 _BAD_BYTES, _MARK_BAD_BYTES = "\udcff", "hsinterp.mark"
@@ -32,14 +34,9 @@ class TextFile:
         self._replace_bad_bytes = replace_bad_bytes
         self._has_warned = False
 
-    def lines(self, limit: int = MAX_LINE_CHARACTERS) -> Iterator[str]:
-        """Yield the lines, with every kind of line ending as ``\\n`` and no byte-order mark."""
-        for line in self.lines_as_ended(limit):
-            yield line.rstrip("\r\n") + "\n" if line.endswith(("\r", "\r\n")) else line
-
-    def lines_as_ended(self, limit: int = MAX_LINE_CHARACTERS) -> Iterator[str]:
-        """Yield the lines, each with the ending that the file gives it."""
-        for number, line in enumerate(self._pieces(limit + 1), start=1):
+    def lines(self, limit: int = MAX_LINE_CHARACTERS, *, as_ended: bool = False) -> Iterator[str]:
+        """Yield the lines, with no byte-order mark. Each ends in ``\\n``, unless ``as_ended``."""
+        for number, line in enumerate(self._pieces(limit + 1, "" if as_ended else None), start=1):
             if len(line) > limit:
                 raise InputError(
                     f"Line {number} of {self} is over the limit of {limit:,} "
@@ -55,8 +52,8 @@ class TextFile:
         pieces = (each.lstrip("\ufeff").strip() for each in self._pieces(MAX_LINE_CHARACTERS))
         return list(islice(filter(None, pieces), count))
 
-    def _pieces(self, longest: int) -> Iterator[str]:
-        with io.TextIOWrapper(self.file.open(), self.encoding, _MARK_BAD_BYTES, "") as stream:
+    def _pieces(self, longest: int, newline: str | None = None) -> Iterator[str]:
+        with io.TextIOWrapper(self.file.open(), self.encoding, _MARK_BAD_BYTES, newline) as stream:
             try:
                 yield from iter(partial(stream.readline, longest), "")
             except UnicodeError as error:
@@ -102,12 +99,15 @@ def _checked(encoding: str) -> str:
 
 
 def _find_encoding(file: InputFile) -> str:
-    found = chardet.detect(
+    guesses = chardet.detect_all(
         file.start(DETECTED_BYTES + 1),
+        ignore_threshold=True,
         max_bytes=DETECTED_BYTES,
         encoding_era=chardet.EncodingEra.MODERN_WEB,  # Or a lone £ passes for Greek from DOS.
         prefer_superset=False,
-    )["encoding"]
+    )
+    best = max(guesses, key=lambda x: x["confidence"] + _HEAD_START.get(x["encoding"], 0))
+    found = best["encoding"]
     encoding = "utf-8" if found is None or found == "ascii" else found
     if not encoding.lower().startswith("utf"):
         warn(

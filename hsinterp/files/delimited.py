@@ -97,7 +97,7 @@ def _lines(text: TextFile, delimiter: str, as_ended: bool) -> Iterator[str]:
     Where rows end in line feeds, some programs leave a text that holds one unquoted.
     """
     held, full_row = "", None
-    for ended in text.lines_as_ended():
+    for ended in text.lines(as_ended=True):
         line = held + ended.rstrip("\r\n")
         if full_row is None:
             full_row = line.count(delimiter) if ended.endswith("\n") else 0

@@ -1,13 +1,12 @@
 """A file's posts as a table."""
 
 import os
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import chain, count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hsinterp.files.columns import as_number
+from hsinterp.files.columns import as_number, free_name
 from hsinterp.files.entries import Entry, as_string, checked_entries, listed
 from hsinterp.files.labels import in_order
 from hsinterp.files.request import Column, Request
@@ -129,9 +128,3 @@ def _as_kept(rows: Sequence[Entry], at: int, file: str) -> str | tuple[str, ...]
     texts = filter(None, (as_string(each, where).strip() for each in flat))
     values = tuple(dict.fromkeys(texts) if rows[1:] else texts)
     return (values if items != cells or values[1:] else "".join(values)) or None
-
-
-def free_name(name: str, taken: Container[str]) -> str:
-    """The name, or if it is taken, the first of ``name_2``, ``name_3``, ... that is not."""
-    candidates = chain([name], (f"{name}_{number}" for number in count(2)))
-    return next(each for each in candidates if each not in taken)

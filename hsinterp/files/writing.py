@@ -13,9 +13,8 @@ from types import SimpleNamespace
 from typing import Any
 
 from hsinterp.errors import InputError, warn
-from hsinterp.files.columns import listing
+from hsinterp.files.columns import free_name, listing
 from hsinterp.files.fields import Number
-from hsinterp.files.reading import free_name
 from hsinterp.files.tables import Table
 from hsinterp.text.plain import for_spreadsheet
 

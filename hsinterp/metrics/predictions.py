@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hsinterp.errors import warn
-from hsinterp.files.reading import free_name
+from hsinterp.files.columns import free_name
 from hsinterp.metrics.flagging import Labels
 from hsinterp.metrics.questions import pose
 from hsinterp.models.predictor import Model, Predictor, as_predictor

@@ -10,22 +10,18 @@ from random import Random
 import numpy as np
 import pandas as pd
 import pytest
-from typer.testing import CliRunner
 
 import hsinterp
-from hsinterp.cli import app, explain
+from hsinterp.cli import explain
 from hsinterp.corpora.authors import dialect
 from hsinterp.corpora.holdout import split_for_training
 from hsinterp.models.weights import named_weights
 from hsinterp.training.defaults import settings_for
+from tests.cli.running import run
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 WORDS = ["too", "many", "teapots", "in", "this", "town", "again", "today"]
 HUBS = {"Rude": "1234567890123456789", "fine": "1234567890123456788"}
-
-
-def run(*arguments):
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 
 from hsinterp import InputError
 from hsinterp.cli import app
+from tests.cli.running import run_program
 
 
 @pytest.fixture
@@ -59,16 +60,25 @@ def test_help_imports_no_jax():
     assert not imported & {"jax", "pandas", "numpy"}
 
 
-@pytest.mark.slow
+def test_a_mistake_ends_the_process_without_a_traceback():
+    result = hsinterp("explain")
+    assert (result.returncode, result.stdout, result.stderr.count("\n")) == (1, "", 1)
+    assert result.stderr.startswith("Error: Give a text")
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
         (["explain"], "--file"),
+        (
+            ["train", "davidsen", "--out", "model"],
+            "Error: There is no file or corpus named davidsen.",
+        ),
         (["explain", "hello", "--target", "rude"], "hate, not hate"),
         (["data", "davison"], "davidson"),
     ],
 )
 def test_a_mistake_gets_one_line_and_no_traceback(arguments, cause):
-    result = hsinterp(*arguments)
+    result = run_program(*arguments)
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (1, "", 1)
     assert cause in result.stderr

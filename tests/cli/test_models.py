@@ -2,25 +2,18 @@
 
 import json
 import re
-import subprocess
-import sys
 from random import Random
 
 import pandas as pd
 import pytest
 from sklearn.metrics import classification_report
-from typer.testing import CliRunner
 
 import hsinterp
-from hsinterp.cli import app
 from hsinterp.errors import DataError
 from hsinterp.training import embeddings, fitting
+from tests.cli.running import run
 
 CUES = {"Погода": "дождь", "Спорт": "мяч", "Еда": "суп", "10": "число"}
-
-
-def run(*arguments):
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
 
 
 @pytest.fixture(scope="module")
@@ -149,11 +142,3 @@ def test_train_names_the_mistake_and_writes_nothing(tmp_path, content, options, 
     with pytest.raises(hsinterp.InputError, match=message):
         run("train", tmp_path / "posts.csv", "--out", tmp_path / "model", *options)
     assert not (tmp_path / "model").exists()
-
-
-@pytest.mark.slow
-def test_a_mistake_ends_the_process_without_a_traceback(tmp_path):
-    command = [sys.executable, "-m", "hsinterp", "train", "davidsen", "--out", tmp_path]
-    result = subprocess.run(command, capture_output=True, text=True)
-    assert (result.returncode, result.stdout) == (1, "")
-    assert result.stderr.startswith("Error: There is no file or corpus named davidsen.")

@@ -1,7 +1,6 @@
 """What the commands say about a file, and how they keep it from driving the terminal."""
 
 import json
-import subprocess
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -9,18 +8,14 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import typer
-from typer.testing import CliRunner
 
 import hsinterp
 from hsinterp.cli import app, scoring, training
 from hsinterp.metrics import baselines
+from tests.cli.running import run, run_program
 
 MULTIMODAL = Path(__file__).parents[1] / "fixtures" / "multimodal"
 ESCAPE = "\x1b]0;x\x07"
-
-
-def run(*arguments, **options):
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False, **options)
 
 
 @pytest.fixture
@@ -47,6 +42,18 @@ def test_every_command_that_reads_a_file_has_the_options(command):
     flags = {flag for p in typer.main.get_command(app).commands[command].params for flag in p.opts}
     assert {"--text-column", "--header", "--encoding", "--replace-bad-bytes"} <= flags
     assert ("--vote" in flags) == (command != "explain")
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        *("--text-column a", "--label-column a", "--author-column a", "--id-column a"),
+        *("--no-header", "--encoding utf-8", "--replace-bad-bytes", "--threshold 0", "--vote"),
+    ],
+)
+def test_a_corpus_refuses_the_options_for_a_file(option):
+    with pytest.raises(hsinterp.InputError, match="takes only --relabel"):
+        run("suspects", "practice", *option.split())
 
 
 @pytest.mark.slow
@@ -185,14 +192,12 @@ def test_labels_are_masked_and_inert_except_in_json(tmp_path, monkeypatch):
         assert "twat" in run(*command, "--model", tmp_path / "model", "--json").stdout
 
 
-@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="A file's name cannot hold a control code.")
 @pytest.mark.parametrize("extra", [[], [ESCAPE]])
 def test_a_files_name_is_inert_in_warnings_and_errors(tmp_path, extra):
     path = tmp_path / f"{ESCAPE}.csv"
     path.write_bytes(f"text,{ESCAPE}\ncafé,x\n".encode("cp1252"))
-    command = [sys.executable, "-m", "hsinterp", "train", path, *extra, "--out", tmp_path / "out"]
-    result = subprocess.run(command, capture_output=True, text=True)
+    result = run_program("train", path, *extra, "--out", tmp_path / "out")
     assert r"\x1b" in result.stderr
     assert "\x1b" not in result.stderr + result.stdout
 

@@ -71,6 +71,10 @@ def test_every_format_can_be_compressed(saved, name, packing):
     assert read_posts(path).to_dict("list") == TABLE.to_dict("list")
 
 
+def test_bzip2_is_known_at_its_lowest_level_too(saved):
+    assert list(read_lines(saved("a.bz2", bz2.compress(b"rain\n", 1)))) == ["rain\n"]
+
+
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 @pytest.mark.parametrize("name", FORMATS)
 def test_every_format_can_come_from_standard_input(monkeypatch, name, pack):
@@ -133,12 +137,12 @@ def test_an_archive_that_cannot_be_read_says_why(saved, name, content, message):
 @pytest.mark.slow
 def test_a_compressed_stream_does_not_hold_the_file(saved, monkeypatch):
     monkeypatch.setattr(decoding, "DETECTED_BYTES", 100_000)
-    path = saved("posts.txt.gz", gzip.compress((b"a" * 999 + b"\n") * 20_000))
+    path = saved("posts.txt.gz", gzip.compress((b"a" * 9999 + b"\n") * 2000))
     tracemalloc.start()
     count = sum(1 for _ in stream_texts(path))
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert (count, peak < 10_000_000) == (20_000, True)
+    assert (count, peak < 10_000_000) == (2000, True)
 
 
 def test_stray_bytes_name_their_line_and_can_be_replaced():
@@ -207,8 +211,11 @@ def test_unicode_is_never_misread(tmp_path_factory, text, encoding):
 
 @pytest.mark.parametrize(
     "text",
-    ["Zoë\n", "costs £5\n", "¿Qué? ¡Sí!", "„Fuß“ " + "schön " * 20, "it is\n" * 100_000 + "it’s"],
-    ids=["name", "pound", "signs", "chance", "late"],
+    [
+        *("Zoë\n", "Naïf\n", "costs £5\n", "¿Qué? ¡Sí!", "„Fuß“ " + "schön " * 20),
+        "it is\n" * 100_000 + "it’s",
+    ],
+    ids=["name", "near tie", "pound", "signs", "chance", "late"],
 )
 def test_windows_1252_is_found_however_little_there_is(saved, text):
     with pytest.warns(HsinterpWarning, match="Windows-1252"):

@@ -252,13 +252,13 @@ def test_a_stream_passes_on_empty_and_long_texts(saved):
 @pytest.mark.slow
 def test_a_stream_does_not_hold_the_file(saved, name, monkeypatch):
     monkeypatch.setattr(decoding, "DETECTED_BYTES", 100_000)
-    line = json.dumps({"text": "a" * 1000}) if name.endswith("jsonl") else "a" * 1000
-    path = saved("text\n" * name.endswith("csv") + f"{line}\n" * 12_000, name)
+    line = json.dumps({"text": "a" * 6000}) if name.endswith("jsonl") else "a" * 6000
+    path = saved("text\n" * name.endswith("csv") + f"{line}\n" * 2000, name)
     tracemalloc.start()
     count = sum(1 for _ in stream_texts(path))
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert count == 12_000
+    assert count == 2000
     assert peak < path.stat().st_size / 2
 
 
