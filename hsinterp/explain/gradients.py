@@ -1,7 +1,6 @@
 """Gradient × input and integrated gradients: one slope, or the mean slope along a path."""
 
 from collections.abc import Iterator, Sequence
-from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -16,10 +15,9 @@ from hsinterp.explain.attribution import (
     single_post,
     target_index,
 )
-from hsinterp.explain.packed_paths import packed_path_scores
-from hsinterp.explain.paths import batched_path_scores, windowed_path_scores
+from hsinterp.explain.paths import Path, path_scores
 from hsinterp.explain.perturbation import reader
-from hsinterp.models.classifier import Classifier, runs_packed
+from hsinterp.models.classifier import Classifier
 from hsinterp.models.predictor import Predictor, as_predictor
 from hsinterp.models.site_names import has_site, require_classifier, require_site
 from hsinterp.models.sites import CHARACTERS, EMBEDDINGS, unedited
@@ -202,16 +200,9 @@ def _follow_paths(
     columns = np.array(
         [target_index(classifier, *each) for each in zip(wholes, targets, strict=True)]
     )
-    follow = packed_path_scores if runs_packed(classifier) else batched_path_scores
-    path = points, weights, baseline == "unknown", bool(log_odds)
-    posts = classifier.as_posts(posts)
-    is_windowed = np.array([classifier.windows and classifier.is_long(post) for post in posts])
-    short = list(compress(posts, ~is_windowed))
-    found = follow(classifier, short, columns[~is_windowed], *path)
-    for post, column, whole, is_long in zip(posts, columns, wholes, is_windowed, strict=True):
-        scores, start = (
-            windowed_path_scores(classifier, post, column, *path) if is_long else next(found)
-        )
+    path = Path(points, weights, baseline == "unknown", bool(log_odds))
+    found = path_scores(classifier, classifier.as_posts(posts), columns, path)
+    for (scores, start), column, whole in zip(found, columns, wholes, strict=True):
         if not np.isfinite(scores).all():
             raise ModelError("The network's gradient is NaN. Does it take the norm of a zero?")
         yield scores, column, whole, start

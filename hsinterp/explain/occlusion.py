@@ -8,7 +8,8 @@ from hsinterp.errors import require_at_least
 from hsinterp.explain.attribution import Attribution, Targets, record, single_post, target_index
 from hsinterp.explain.cnn_gru import incremental
 from hsinterp.explain.perturbation import check_lengths, predict_hidden, reader
-from hsinterp.models.predictor import Hiding, Model, Predictor, as_log_odds, as_predictor
+from hsinterp.models.odds import as_log_odds
+from hsinterp.models.predictor import Hiding, Model, Predictor, as_predictor
 from hsinterp.text.tokens import Post
 
 

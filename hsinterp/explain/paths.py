@@ -1,97 +1,182 @@
-"""Any network's slopes along the straight path from a baseline to a text."""
+"""A network's slopes along the straight path from a baseline to a text.
+
+:func:`path_scores` says what is differentiated. Only the layout differs between networks: our
+transformer takes every point of every post as one more text to pack, and any other takes a padded
+batch of posts, one point at a time.
+"""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
+from scipy.special import expit
 
 from hsinterp.explain.attribution import summed_by_token
 from hsinterp.explain.cnn_gru import affine_site
-from hsinterp.models.classifier import Classifier
+from hsinterp.models import odds
+from hsinterp.models.classifier import Classifier, runs_packed
+from hsinterp.models.networks.packed import Packed
 from hsinterp.models.sites import CHARACTERS, EMBEDDINGS, LOGITS, read
-from hsinterp.text.batches import Batch, Budget
+from hsinterp.runtime.devices import shard_rows
+from hsinterp.text.batches import NO_OWNER, Batch, Budget
 from hsinterp.text.characters import hidden_spelling
+from hsinterp.text.packing import EMPTY, Pack, Ragged, by_text, packs
 from hsinterp.text.tokens import Post
 
 # Every row is run at every step, so batches are small and a half-empty one costs little.
 _LIGHT, _HEAVY = Budget(1024, few_rows=(1,)), Budget(512, shrinks=True)
+# For each post, its tokens' scores, and its logits at every point.
+_Followed = tuple[list[np.ndarray], Float[np.ndarray, "posts steps classes"]]
 
 
-def batched_path_scores(
-    classifier: Classifier,
-    posts: Sequence[Post],
-    columns: np.ndarray,
-    points: np.ndarray,
-    weights: np.ndarray,
-    starts_unknown: bool,
-    log_odds: bool,
-    share: float = 1.0,
-    rest: np.ndarray | None = None,
+class Path(NamedTuple):
+    """Where slopes are taken, and of what.
+
+    Attributes:
+        points: How far along each is taken, from 0 at the baseline to 1 at the text.
+        weights: Each one's weight in the sum.
+        starts_unknown: Whether the baseline is the text with every token hidden, or zeros.
+        log_odds: Whether the slopes are of the target's log-odds, or of its probability.
+    """
+
+    points: Float[np.ndarray, " steps"]
+    weights: Float[np.ndarray, " steps"]
+    starts_unknown: bool
+    log_odds: bool
+
+
+class _Goal(NamedTuple):
+    """What is explained of each text: one class of ``share`` of its logits, plus the ``rest``."""
+
+    column: Int[np.ndarray, "*texts"]
+    share: Float[np.ndarray, "*texts 1"]
+    rest: Float[np.ndarray, "*texts_and_steps classes"]
+
+    def outputs(self, logits: Float[Array, "*texts classes"], log_odds: bool) -> Array:
+        logits = self.share * logits + self.rest
+        if log_odds:
+            return odds.log_odds(logits, self.column)
+        return jnp.take_along_axis(jax.nn.softmax(logits), self.column[..., None], -1)[..., 0]
+
+
+def path_scores(
+    classifier: Classifier, posts: Sequence[Post], columns: np.ndarray, path: Path
 ) -> Iterator[tuple[np.ndarray, float]]:
     """Each post's scores, and its target's output at the first point.
 
-    What is explained is ``share`` of a post's logits, plus its ``rest`` at each point.
+    A long post's logits are the mean of its windows'. A first pass finds those along the path.
+    Each window is then differentiated with the others' as constants, so memory does not grow with
+    the post.
     """
-    path = points, weights, starts_unknown, classifier.vocabulary.hidden_id
-    run = partial(_path_scores, classifier.network, *path, log_odds=log_odds)
-    started = []
-    for rows, batch in classifier.batches(posts, _HEAVY if classifier.reads_pieces else _LIGHT):
-        filled = np.resize(rows, len(batch.ids))
-        added = np.zeros(len(points)) if rest is None else rest[filled].swapaxes(0, 1)
-        started.append((rows, batch, run(batch, columns[filled], share, added)[:2]))
-    results = {}
+    if not posts:
+        return
+    follow = _follow_in_packs if runs_packed(classifier) else _follow_in_batches
+    split = [classifier.windows_of(post) for post in posts]
+    windows, counts = [window for each in split for _, window in each], list(map(len, split))
+    owners = np.arange(len(posts)).repeat(counts)
+    shares = 1 / np.array(counts, np.float32)[owners, None]
+    rest = np.zeros((len(windows), len(path.points), len(classifier.labels)), np.float32)
+    goal = _Goal(columns[owners], shares, rest)
+
+    def by_post(parts: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(parts, np.cumsum([0, *counts[:-1]]))
+
+    if len(shared := np.flatnonzero(shares < 1)):
+        unweighted = path._replace(weights=np.zeros_like(path.weights))
+        _, logits = follow(
+            classifier, [windows[at] for at in shared], unweighted, _of(goal, shared)
+        )
+        own = np.zeros_like(rest)
+        own[shared] = shares[shared, None] * logits
+        goal = goal._replace(rest=by_post(own)[owners] - own)
+
+    scores, logits = follow(classifier, windows, path, goal)
+    starts, parts = odds.log_odds(by_post(shares * logits[:, 0]), columns), iter(scores)
+    for post, each, start in zip(posts, split, starts, strict=True):
+        total = np.zeros(len(post.tokens), np.float32)
+        for first, window in each:
+            total[first : first + len(window.tokens)] += next(parts)
+        yield total, float(start if path.log_odds else expit(start))
+
+
+def _of(goal: _Goal, texts: np.ndarray) -> _Goal:
+    return _Goal(*(part[texts] for part in goal))
+
+
+def _follow_in_packs(
+    classifier: Classifier, posts: Sequence[Post], path: Path, goal: _Goal
+) -> _Followed:
+    """The slope in how far along a piece stands is already (embedding − baseline) · gradient."""
+    tokeniser: Any = classifier.vocabulary
+    ids = Ragged([tokeniser.reading(post, classifier.max_tokens) for post in posts])
+    words = Ragged([tokeniser.owners(post, classifier.max_tokens) for post in posts]).values
+    hidden = np.where(words == NO_OWNER, ids.values, tokeniser.hidden_id)
+    starts_at_zero = (words != NO_OWNER) & (not path.starts_unknown)
+    network, steps = Packed(classifier.network), len(path.points)
+    slopes = np.zeros(len(words))
+
+    def follow(pack: Pack) -> Array:
+        """Add a pack's slopes, and return its logits. Texts are numbered by post, then point."""
+        post, point = np.divmod(pack.owners, steps)
+        at = ids.places(post, pack.positions)
+        pieces = hidden[at], ids.values[at], starts_at_zero[at], path.points[point], pack
+        start_ids, end_ids, is_zero, points, rows = shard_rows(pieces)
+        ends = network.embed(start_ids, rows), network.embed(end_ids, rows), is_zero
+
+        def logits_at(points: Any) -> Array:
+            return network.logits(_between(*ends, points), rows)
+
+        if not path.weights.any():
+            return logits_at(points)
+        logits, pull_back = jax.vjp(logits_at, jnp.asarray(points))
+        post, point = np.divmod(pack.texts, steps)
+        here = _of(goal, post)._replace(rest=goal.rest[post, point])
+        weights = np.where(pack.texts == EMPTY, 0, path.weights[point])
+        np.add.at(slopes, at, np.asarray(*pull_back(_pulls(logits, here, weights, path.log_odds))))
+        return logits
+
+    logits = by_text((pack, follow(pack)) for pack in packs(np.repeat(ids.lengths, steps).tolist()))
+    scores = [
+        summed_by_token(values[None], owners[None], 0, len(post.tokens))
+        for post, values, owners in zip(posts, ids.split(slopes), ids.split(words), strict=True)
+    ]
+    return scores, logits.reshape(goal.rest.shape)
+
+
+@jax.jit
+def _between(start: Array, end: Array, starts_at_zero: Array, points: Array) -> Array:
+    start = jnp.where(starts_at_zero[..., None], 0, start)
+    return start + points[..., None] * (end - start)
+
+
+@partial(jax.jit, static_argnames="log_odds")
+def _pulls(logits: Array, goal: _Goal, weights: Array, log_odds: bool) -> Array:
+    """The slope of the outputs' weighted sum in each logit."""
+    return jax.grad(lambda logits: jnp.vdot(weights, goal.outputs(logits, log_odds)))(logits)
+
+
+def _follow_in_batches(
+    classifier: Classifier, posts: Sequence[Post], path: Path, goal: _Goal
+) -> _Followed:
+    run = partial(_path_scores, classifier.network, classifier.vocabulary.hidden_id, *path)
+    started = [
+        (rows, batch, run(batch, _of(goal, np.resize(rows, len(batch.ids)))))
+        for rows, batch in classifier.batches(posts, _HEAVY if classifier.reads_pieces else _LIGHT)
+    ]
+    scores = [np.zeros(len(post.tokens), np.float32) for post in posts]
+    logits = np.empty_like(goal.rest)
     for rows, *outputs in started:
-        batch, (by_site, starts) = jax.device_get(outputs)
+        batch, (by_site, found) = jax.device_get(outputs)
+        logits[rows] = found[: len(rows)]
         owners = {EMBEDDINGS: batch.words, CHARACTERS: batch.owners}
         for place, row in enumerate(rows):
-            scores = np.zeros(len(posts[row].tokens), np.float32)
             for site, values in by_site.items():
-                scores += summed_by_token(values, owners[site], place, len(scores))
-            results[row] = scores, float(starts[place])
-    return (results[row] for row in range(len(posts)))
-
-
-def windowed_path_scores(
-    classifier: Classifier,
-    post: Post,
-    column: int,
-    points: np.ndarray,
-    weights: np.ndarray,
-    starts_unknown: bool,
-    log_odds: bool,
-) -> tuple[np.ndarray, float]:
-    """The same for a post whose logits are the mean of its windows'.
-
-    A first pass finds each window's logits along the path. Each is then differentiated with the
-    others' as constants, so memory does not grow with the post.
-    """
-    firsts, windows = zip(*classifier.windows_of(post), strict=True)
-    path = points, starts_unknown, classifier.vocabulary.hidden_id
-    logits = classifier.apply(partial(_path_logits, *path), windows)
-    share, columns = 1 / len(windows), np.full(len(windows), column)
-    rest = logits.mean(axis=0) - share * logits
-    found = list(
-        batched_path_scores(
-            classifier, windows, columns, points, weights, starts_unknown, log_odds, share, rest
-        )
-    )
-    scores = np.zeros(len(post.tokens), np.float32)
-    for first, (part, _) in zip(firsts, found, strict=True):
-        scores[first : first + len(part)] += part
-    return scores, found[0][1]
-
-
-@jax.jit  # The compiler drops the slopes, which nothing here uses.
-def _path_logits(
-    points: Float[Array, " steps"], starts_unknown: bool, hidden_id: int, network: Any, batch: Batch
-) -> Float[Array, "batch steps classes"]:
-    zeros, columns = jnp.zeros_like(points), jnp.zeros(len(batch.ids), int)
-    path = points, zeros, starts_unknown, hidden_id
-    return _path_scores(network, *path, batch, columns, 1.0, zeros, False)[2].swapaxes(0, 1)
+                scores[row] += summed_by_token(values, owners[site], place, len(scores[row]))
+    return scores, logits
 
 
 def _inputs(network: Any, batch: Batch) -> dict[str, Array]:
@@ -116,17 +201,15 @@ def _baselines(
 @partial(jax.jit, static_argnames="log_odds")
 def _path_scores(
     network: Any,
+    hidden_id: int,
     points: Float[Array, " steps"],
     weights: Float[Array, " steps"],
     starts_unknown: bool,
-    hidden_id: int,
-    batch: Batch,
-    columns: Int[Array, " batch"],
-    share: float,
-    rest: Float[Array, "steps ..."],
     log_odds: bool,
-) -> tuple[dict[str, Float[Array, "batch positions"]], Float[Array, " batch"], Array]:
-    """The weighted sum of slopes, the first point's outputs, and the logits at every point.
+    batch: Batch,
+    goal: _Goal,
+) -> tuple[dict[str, Float[Array, "batch positions"]], Float[Array, "batch steps classes"]]:
+    """The weighted sum of slopes, and the logits at every point.
 
     It takes one point at a time, so steps cost no memory.
     """
@@ -137,13 +220,9 @@ def _path_scores(
         site = affine_site(network)
         return {site: read(network, batch, inputs)[site]} if site else inputs
 
-    def target_outputs(added: Array, values: dict[str, Array]) -> tuple[Array, Array]:
-        logits = share * read(network, batch, values)[LOGITS] + added
-        target = jnp.arange(len(columns)), columns
-        if log_odds:
-            others = jax.nn.logsumexp(logits.at[target].set(-jnp.inf), axis=1)
-            return logits[target] - others, logits
-        return jax.nn.softmax(logits)[target], logits
+    def target_outputs(rest: Any, values: dict[str, Array]) -> tuple[Array, Array]:
+        logits = read(network, batch, values)[LOGITS]
+        return goal._replace(rest=rest).outputs(logits, log_odds), logits
 
     start, (end, pull_back) = (
         as_far_as_is_straight(baselines),
@@ -160,11 +239,11 @@ def _path_scores(
         outputs, slope_of, logits = jax.vjp(partial(target_outputs, fixed), here, has_aux=True)
         (slope,) = slope_of(jnp.full_like(outputs, weight))
         added = {site: total[site] + jnp.where(weight > 0, slope[site], 0) for site in total}
-        return (added, at(following)), (outputs, logits)
+        return (added, at(following)), logits
 
     zeros = jax.tree.map(jnp.zeros_like, end)
-    first, steps = (zeros, at(points[0])), (jnp.roll(points, -1), weights, rest)
-    (mean_slope, _), (outputs, logits) = jax.lax.scan(add_slope, first, steps)
+    first, steps = (zeros, at(points[0])), (jnp.roll(points, -1), weights, goal.rest.swapaxes(0, 1))
+    (mean_slope, _), logits = jax.lax.scan(add_slope, first, steps)
     (slopes,) = pull_back(mean_slope)
     scores = {site: ((inputs[site] - baselines[site]) * slopes[site]).sum(-1) for site in inputs}
-    return scores, outputs[0], logits
+    return scores, logits.swapaxes(0, 1)

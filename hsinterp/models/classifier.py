@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import jax
 import numpy as np
 from flax import nnx
+from scipy.special import softmax
 
 from hsinterp.errors import InputError, ModelError, warn
 from hsinterp.models.architectures import Blueprint
 from hsinterp.models.authors import AuthorTable
 from hsinterp.models.networks.packed import Packed, can_pack
-from hsinterp.models.predictor import Hiding, Predictor, as_log_odds, check_labels, cut_note
+from hsinterp.models.odds import as_log_odds
+from hsinterp.models.predictor import Hiding, Predictor, check_labels, cut_note
 from hsinterp.models.unknown_authors import AuthorWatch, require_author_column
 from hsinterp.runtime.devices import shard_rows, shardable
 from hsinterp.runtime.streams import progress_if_long
@@ -33,18 +35,14 @@ _FAMILIAR_SHARE = 0.7
 
 
 @jax.jit
-def _probabilities(network: Any, batch: Batch) -> jax.Array:
-    return jax.nn.softmax(network(batch))
-
-
-@jax.jit
 def _logits(network: Any, batch: Batch) -> jax.Array:
     return network(batch)
 
 
-def _softmax(logits: np.ndarray) -> np.ndarray:
-    powers = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return powers / powers.sum(axis=1, keepdims=True)
+def _finite(outputs: np.ndarray) -> np.ndarray:
+    if not np.isfinite(outputs).all():
+        raise ModelError("The network returned NaN. Does it divide by an empty text's length?")
+    return outputs
 
 
 class Base(NamedTuple):
@@ -130,10 +128,10 @@ class Classifier(Predictor):
         return posts
 
     def predict_proba(self, texts: Texts) -> np.ndarray:
-        return self._outputs(texts, as_probabilities=True)
+        return _finite(softmax(self._logits(texts), axis=1))
 
     def predict_log_odds(self, texts: Texts) -> np.ndarray:
-        return as_log_odds(self._outputs(texts, as_probabilities=False))
+        return as_log_odds(_finite(self._logits(texts)))
 
     def is_long(self, post: Post) -> bool:
         """Whether a post from :meth:`as_posts` is more than the network reads at once."""
@@ -145,34 +143,29 @@ class Classifier(Predictor):
             return self.vocabulary.windows(post, self.max_tokens)
         return [(0, post)]
 
-    def _outputs(self, texts: Texts, as_probabilities: bool) -> np.ndarray:
+    def _logits(self, texts: Texts) -> np.ndarray:
         posts = self.as_posts(texts)
         self._warn_once_if_foreign(posts)
         if not posts:
             return np.empty((0, len(self.labels)), np.float32)
         if not (self.windows and self.max_tokens and any(map(self.is_long, posts))):
-            return self._run(posts, as_probabilities)
+            return self._run(posts)
         windows = [self.windows_of(post) for post in posts]
-        logits = self._run([window for each in windows for _, window in each], False)
+        logits = self._run([window for each in windows for _, window in each])
         parts = np.split(logits, np.cumsum([len(each) for each in windows])[:-1])
-        means = np.array([part.mean(axis=0) for part in parts])
-        return _softmax(means) if as_probabilities else means
+        return np.array([part.mean(axis=0) for part in parts])
 
-    def _run(self, posts: list[Post], as_probabilities: bool) -> np.ndarray:
+    def _run(self, posts: list[Post]) -> np.ndarray:
         distinct, places = self._distinct(posts)
-        if runs_packed(self):
-            outputs = self._packed_logits(distinct)[places]
-            outputs = _softmax(outputs) if as_probabilities else outputs
-        else:
-            outputs = self.apply(_probabilities if as_probabilities else _logits, distinct)[places]
-        if outputs.shape[1:] != (len(self.labels),):
+        logits = (
+            self._packed_logits(distinct) if runs_packed(self) else self.apply(_logits, distinct)
+        )
+        if logits.shape[1:] != (len(self.labels),):
             raise ModelError(
-                f"The network returned logits of shape {outputs.shape[1:]} for each text, "
+                f"The network returned logits of shape {logits.shape[1:]} for each text, "
                 f"and there are {len(self.labels)} labels."
             )
-        if not np.isfinite(outputs).all():
-            raise ModelError("The network returned NaN. Does it divide by an empty text's length?")
-        return outputs
+        return logits[places]
 
     def _packed_logits(self, posts: list[Post]) -> np.ndarray:
         assert isinstance(self.vocabulary, PieceTokeniser)
@@ -311,5 +304,5 @@ def quoted(post: Post) -> str:
 
 
 def runs_packed(classifier: Classifier) -> bool:
-    """Whether the quick form of the transformer, in ``models/packed.py``, can stand in for it."""
+    """Whether its texts can be packed end to end, as ``networks/packed.py`` runs them."""
     return classifier.reads_pieces and can_pack(classifier.network)

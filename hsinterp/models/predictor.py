@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 
 from hsinterp.errors import InputError, ModelError, require_at_least, warn
 from hsinterp.models.function_outputs import (
@@ -14,6 +15,7 @@ from hsinterp.models.function_outputs import (
     column_names,
     in_order,
 )
+from hsinterp.models.odds import as_log_odds
 from hsinterp.runtime.streams import chunks
 from hsinterp.text.labels import label_key
 from hsinterp.text.masking import mask
@@ -24,17 +26,6 @@ from hsinterp.text.vocabulary import Hiding
 _TEXTS_PER_CALL = 2048
 # Past this, 1 − p is zero even in double precision.
 LARGEST_LOG_ODDS = 36.0
-
-
-def as_log_odds(logits: np.ndarray) -> np.ndarray:
-    """Each class against all the others: log p − log(1 − p), with no 1 − p to round to zero.
-
-    >>> as_log_odds(np.array([[100.0, 0.0]])).tolist()
-    [[100.0, -100.0]]
-    """
-    logits = np.asarray(logits, np.float64)
-    others = [np.logaddexp.reduce(np.delete(logits, at, 1), 1) for at in range(logits.shape[1])]
-    return logits - np.stack(others, axis=1)
 
 
 class Predictor(ABC):
@@ -144,9 +135,7 @@ class FunctionPredictor(Predictor):
 
     def predict_proba(self, texts: Texts) -> np.ndarray:
         outputs = self._outputs(texts)
-        if self._gives_logits:
-            return np.exp(outputs - np.logaddexp.reduce(outputs, axis=1, keepdims=True))
-        return outputs
+        return softmax(outputs, axis=1) if self._gives_logits else outputs
 
     def predict_log_odds(self, texts: Texts) -> np.ndarray:
         if self._gives_logits:

@@ -20,6 +20,8 @@ from hsinterp.text.batches import Batch
 
 # The sites that methods look for by name.
 EMBEDDINGS, CHARACTERS, UNITS, LOGITS = "embeddings", "characters", "units", "logits"
+# For each of some sites, the functions that are applied there, in order.
+Edits = dict[str, tuple[Callable[[Array], Array], ...]]
 
 
 class Tap(Protocol):
@@ -110,7 +112,7 @@ class Edited(nnx.Module):
     ) -> Float[Array, "batch classes"]:
         def edit(name: str, value: Array, mask: ArrayLike | None = None) -> Array:
             if name in self.edits:
-                value = _apply(self.edits[name], name, value, True if mask is None else mask)
+                value = apply_edit(self.edits[name], name, value, True if mask is None else mask)
             return value if name == LOGITS else tap(name, value, mask)  # `run` taps the logits.
 
         return run(self.network, batch, edit, key)
@@ -123,7 +125,7 @@ class Edited(nnx.Module):
         return self.edits[LOGITS](logits) if LOGITS in self.edits else logits
 
 
-def _apply(edit: Callable[[Array], Array], name: str, value: Array, mask: ArrayLike) -> Array:
+def apply_edit(edit: Callable[[Array], Array], name: str, value: Array, mask: ArrayLike) -> Array:
     """An edit sees zeros at padding, and cannot change what is there."""
     try:
         edited = edit(jnp.where(mask, value, 0))
@@ -138,6 +140,17 @@ def _apply(edit: Callable[[Array], Array], name: str, value: Array, mask: ArrayL
             "activations of a text of n tokens, use x.at[:, :n].set(values)."
         ) from error
     return jnp.where(mask, edited, value)
+
+
+def edits_of(network: Any, prefix: str) -> Edits:
+    """A network's edits, however deeply nested, at the sites whose names start like this."""
+    if not isinstance(network, Edited):
+        return {}
+    edits = edits_of(network.network, prefix)
+    for site, edit in network.edits.items():
+        if site.startswith(prefix):
+            edits[site] = (*edits.get(site, ()), edit)
+    return edits
 
 
 def unedited(network: Any) -> Any:

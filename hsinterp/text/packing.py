@@ -7,7 +7,7 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import ArrayLike, Int
+from jaxtyping import ArrayLike, Bool, Int
 
 from hsinterp.runtime.devices import shardable
 from hsinterp.runtime.streams import chunks, progress_if_long
@@ -36,6 +36,11 @@ class Pack(NamedTuple):
     def owners(self) -> Int[np.ndarray, "rows pieces"]:
         """For each piece, the number of its text."""
         return np.where(self.slots == EMPTY, EMPTY, np.take_along_axis(self.texts, self.slots, 1))
+
+    @property
+    def is_own(self) -> Bool[np.ndarray, "rows slots pieces"]:
+        """For each slot, which of the row's pieces are its text's."""
+        return self.slots[:, None, :] == np.arange(self.texts.shape[1])[:, None]
 
 
 def packs(lengths: Sequence[int]) -> Iterable[Pack]:

@@ -1,4 +1,4 @@
-"""The transformer's quick form, held to its plain one, which an edited model still runs."""
+"""The transformer on packs, held to the same network on padded batches."""
 
 import json
 import os
@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 import pytest
 from flax import nnx
@@ -18,11 +19,12 @@ import hsinterp
 from hsinterp.models.classifier import runs_packed
 from hsinterp.models.pretrained.hub import Source
 from hsinterp.models.pretrained.opening import with_new_head
+from hsinterp.models.sites import Edited
 from hsinterp.text.packing import packs
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::hsinterp.HsinterpWarning")]
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "pretrained"
-each_kind = pytest.mark.parametrize("kind", ["first piece", "mean, with adapters"])
+each_kind = pytest.mark.parametrize("kind", ["first piece", "mean, with adapters", "edited"])
 words = st.sampled_from(["the", "good", "day", "fair", "unlovely", "SO", "!!", "🙂", "@a"])
 texts = st.lists(st.lists(words, max_size=4).map(" ".join), min_size=1, max_size=12)
 seeded = settings(derandomize=True, max_examples=8, deadline=None)
@@ -30,20 +32,47 @@ LAYER_PARTS = "query key value mix attention_norm expand contract mlp_norm"
 LONG_AND_SHORT = ["the fair " * 30, "", "good day " * 9, "day"]
 
 
+# Each depends on where a piece stands in its own text, or on the zeros that pad it.
+INNER_EDITS = {
+    "embeddings": lambda x: x.at[:, 2].multiply(-1),
+    "layers.0.attention": lambda x: x.at[:, 0, :, 1].set(0.5).at[:, 1, 2].multiply(2),
+    "layers.0.heads": lambda x: x.at[:, :2, 1].set(0.3),
+    "layers.0.mlp": lambda x: x + 0.1 * x.sum(axis=1, keepdims=True),
+    "units": lambda x: x / jnp.linalg.norm(x, axis=1, keepdims=True),
+}
+OUTER_EDITS = {
+    "layers.0.mlp": lambda x: x.at[:, 1].add(0.5),
+    "layers.1.stream": lambda x: x.at[:, 0].add(x[:, 3]),
+    "units": lambda x: x + 0.1,
+    "logits": lambda x: x.at[:, 0].multiply(2),
+}
+
+
+class Unfamiliar(Edited):
+    """A user's subclass, which is never packed."""
+
+
+def unpacked(model):
+    plain = model.with_network(Unfamiliar(model.network, {}))
+    assert not runs_packed(plain)
+    return plain
+
+
 @cache
 def quick_and_plain(kind):
     if kind == "first piece":
         model = hsinterp.load(FIXTURES / "bert")
+    elif kind == "edited":
+        model = hsinterp.intervene(hsinterp.load(FIXTURES / "bert"), INNER_EDITS)
+        model = hsinterp.intervene(model, OUTER_EDITS)
     else:
         model = with_new_head(Source.of(FIXTURES / "bert"), ["hate", "other"], {}, seed=0)
         generator = np.random.default_rng(0)
         for _, part in nnx.iter_graph(model.network):
             if isinstance(part, nnx.LoRA):
                 part.lora_b[...] += generator.normal(0, 0.2, part.lora_b.shape).astype(np.float32)
-    plain = hsinterp.intervene(model, {"logits": lambda logits: logits})
     assert runs_packed(model)
-    assert not runs_packed(plain)
-    return model, plain
+    return model, unpacked(model)
 
 
 @each_kind
@@ -107,7 +136,7 @@ def test_the_first_layer_may_also_be_the_last():
     model = hsinterp.load(FIXTURES / "bert")
     model.network.layers = nnx.List(model.network.layers[:1])
     assert runs_packed(model)
-    plain = hsinterp.intervene(model, {"logits": lambda logits: logits})
+    plain = unpacked(model)
     found, expected = (hsinterp.gradient_x_input(each, "the good day") for each in (model, plain))
     assert np.abs(expected.scores).max() > 1e-3
     np.testing.assert_allclose(found.scores, expected.scores, atol=2e-5)
@@ -150,7 +179,7 @@ def test_a_part_that_a_reader_swaps_in_is_used(part):
     owner = model.network.layers[0] if part in LAYER_PARTS.split() else model.network
     setattr(owner, part, nnx.Sequential(getattr(owner, part), jax.numpy.negative))
     assert not runs_packed(model)
-    plain = hsinterp.intervene(model, {"logits": lambda logits: logits})
+    plain = unpacked(model)
     after = model.predict_proba("good day")
     assert np.abs(after - before).max() > 1e-4
     np.testing.assert_allclose(after, plain.predict_proba("good day"), atol=1e-5)
@@ -169,14 +198,15 @@ def test_a_sentence_of_a_new_length_compiles_nothing(caplog):
 
 ON_EVERY_DEVICE = """
 import json, sys, hsinterp
-from hsinterp.models import packed
-shards, advance = set(), packed.advance
-def watched(layer, stream, slots):
-    shards.add(len({str(each.index) for each in slots.addressable_shards})
-               if hasattr(slots, "addressable_shards") else 1)
-    return advance(layer, stream, slots)
-packed.advance = watched
+from hsinterp.models.networks import packed
+shards, advance = set(), packed._advance
+def watched(layer, edits, stream, pack):
+    shards.add(len({str(each.index) for each in pack.slots.addressable_shards})
+               if hasattr(pack.slots, "addressable_shards") else 1)
+    return advance(layer, edits, stream, pack)
+packed._advance = watched
 model, texts = hsinterp.load(sys.argv[1]), ["the good day", "fair " * 9, ""]
+model = hsinterp.intervene(model, {"layers.0.stream": lambda x: x.at[:, 1].add(1)})
 patches = hsinterp.patch(model, "the good day", "day the good", target="hate")
 results = {"patches": patches.table["effect"].tolist()}
 for method in ("occlusion", "integrated-gradients"):
@@ -192,6 +222,7 @@ def test_two_devices_share_every_pack_and_give_the_results_of_one():
     shards, two = json.loads(subprocess.check_output(command, env=environment))
     assert shards == [2]
     model, texts = quick_and_plain("first piece")[0], ["the good day", "fair " * 9, ""]
+    model = hsinterp.intervene(model, {"layers.0.stream": lambda x: x.at[:, 1].add(1)})
     patches = hsinterp.patch(model, "the good day", "day the good", target="hate")
     np.testing.assert_allclose(two.pop("patches"), patches.table["effect"], atol=1e-5)
     for method, scores in two.items():

@@ -13,9 +13,9 @@ from jaxtyping import Array, ArrayLike, Float
 
 from hsinterp.errors import InputError, check_seed
 from hsinterp.internals.concepts.examples import Examples, checked_examples
-from hsinterp.internals.odds import log_odds
 from hsinterp.internals.vectors import by_position, chosen_sites, text_vectors
 from hsinterp.models.classifier import Classifier
+from hsinterp.models.odds import log_odds
 from hsinterp.models.sites import run
 from hsinterp.text.batches import Batch
 from hsinterp.text.masking import mask

@@ -8,8 +8,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, ArrayLike, Float
 
-from hsinterp.internals.odds import log_odds
 from hsinterp.internals.patching.places import NOWHERE, Places
+from hsinterp.models.odds import log_odds
 from hsinterp.models.sites import LOGITS, read, run
 from hsinterp.text.batches import Batch
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from hsinterp.internals.patching.places import Places
 from hsinterp.models.networks.packed import Packed
-from hsinterp.models.predictor import as_log_odds
+from hsinterp.models.odds import as_log_odds
 from hsinterp.runtime.devices import shard_rows, shardable
 from hsinterp.text.batches import pad
 from hsinterp.text.packing import by_text, lay_out, packs, row_width
@@ -23,7 +23,7 @@ def resumed_effects(
     # A row each, so that two texts that read alike get the same answer to the last bit.
     shape = shardable(2), row_width(length)
     ids, both = shard_rows((pad(pair, shape), lay_out([[0], [1]], shape, [length] * 2)))
-    values = dict(zip(network.sites, network.values(network.embed(ids), both), strict=True))
+    values = dict(zip(network.sites, network.values(network.embed(ids, both), both), strict=True))
     last = network.sites[-1]
     odds = as_log_odds(np.asarray(network.logits(values[last], both, last))[:2, 0])[:, target]
 

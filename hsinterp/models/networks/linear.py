@@ -24,19 +24,23 @@ def _slopes(saved: tuple[Array, Array], g: Array) -> tuple[Array, Array]:
     return g @ kernel.T, flat_x.T @ flat_g if inputs <= outputs else (flat_g.T @ flat_x).T
 
 
-_product.defvjp(lambda *factors: (_product(*factors), factors), _slopes)
+_product.defvjp(lambda x, kernel: (x @ kernel, (x, kernel)), _slopes)
 
 
 class Linear(nnx.Module):
     """x W + b. An adapter (Hu et al. 2022) adds x A B, where A has only ``lora_rank`` columns."""
 
-    def __init__(self, inputs: int, outputs: int, *, lora_rank: int, rngs: nnx.Rngs) -> None:
-        plain: Any = nnx.Linear(inputs, outputs, rngs=rngs)
+    def __init__(
+        self, inputs: int, outputs: int, *, has_bias: bool, lora_rank: int, rngs: nnx.Rngs
+    ) -> None:
+        plain: Any = nnx.Linear(inputs, outputs, use_bias=has_bias, rngs=rngs)
         self.kernel, self.bias = plain.kernel, plain.bias
         self.lora = nnx.LoRA(inputs, lora_rank, outputs, rngs=rngs) if lora_rank else None
 
     def __call__(self, x: Float[Array, "*rows inputs"]) -> Float[Array, "*rows outputs"]:
-        y = _product(x, self.kernel[...]) + self.bias[...]
+        y = _product(x, self.kernel[...])
+        if self.bias is not None:
+            y += self.bias[...]
         if self.lora is None:
             return y
         return y + _product(_product(x, self.lora.lora_a[...]), self.lora.lora_b[...])

@@ -1,14 +1,15 @@
-"""The transformer on packs of texts, computing only what its logits need.
+"""Running a transformer, edited or not, on texts that are packed end to end.
 
-``transformer.py`` holds the plain version, and a property test holds this one to it. Here a layer
-is compiled alone and called in a loop, so that depth costs no compilation and a run can start at
-any layer. Adapters are added into their weights first. Where the head reads only a text's first
-piece, the last layer updates no other.
+The arithmetic is the network's own, and four things make it quick. Next to nothing is padding. A
+layer is compiled alone and called in a loop, so depth costs no compilation and a run can start at
+any layer. Adapters are added into their weights first. And where the head reads only a text's
+first piece, the last layer updates no other.
 """
 
 from collections.abc import Iterator, Sequence
 from copy import copy
-from typing import Any, TypeGuard
+from functools import partial
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -17,67 +18,66 @@ from flax import nnx
 from jaxtyping import Array, ArrayLike, Float, Int
 
 from hsinterp.models.networks.linear import Linear
-from hsinterp.models.networks.packed_layers import (
-    HeadKernel,
-    advance,
-    advance_first_pieces,
-    head_kernels,
-)
-from hsinterp.models.networks.transformer import ACTIVATIONS, Layer, Stream, Transformer
-from hsinterp.models.sites import EMBEDDINGS
+from hsinterp.models.networks.packed_edits import edited_pieces, edited_texts
+from hsinterp.models.networks.transformer import Transformer
+from hsinterp.models.networks.transformer_layer import Layer, Stream
+from hsinterp.models.sites import EMBEDDINGS, LOGITS, UNITS, Edited, Edits, edits_of, unedited
 from hsinterp.runtime.devices import shard_rows
-from hsinterp.text.packing import EMPTY, Pack, Ragged, by_text, packs
+from hsinterp.text.packing import Pack, Ragged, by_text, packs
 
 Logits = Float[Array, "rows slots classes"]
-_LINEAR_PARTS = ("query", "key", "value", "mix", "expand", "contract")
 
 
-def can_pack(network: Any) -> TypeGuard[Transformer]:
-    """Whether this is exactly the network whose arithmetic is repeated here, unedited."""
+def can_pack(network: Any) -> bool:
+    """Whether it is our transformer. A subclass or a part of a user's might mix a row's texts."""
+    if type(network) is Edited:
+        return can_pack(network.network)
     if type(network) is not Transformer or not network.layers:
         return False
-    return type(network.embedding_norm) is nnx.LayerNorm and all(
-        type(layer) is Layer
-        and type(layer.attention_norm) is type(layer.mlp_norm) is nnx.LayerNorm
-        and all(type(getattr(layer, part)) is Linear for part in _LINEAR_PARTS)
-        for layer in network.layers
-    )
+    parts = [network.embedding_norm, *network.layers]
+    parts += [part for layer in network.layers for part in vars(layer).values() if callable(part)]
+    return all(type(part) in (Layer, Linear, nnx.LayerNorm) for part in parts)
 
 
 class Packed:
-    """A transformer's weights as they are now, ready to run.
+    """A transformer's weights as they are now, ready to run. JAX can differentiate a run.
 
     Attributes:
         sites: Those through which everything flows, and from which a run can therefore start.
     """
 
-    def __init__(self, network: Transformer) -> None:
-        self._layers = [_merged(each) if _adapted(each) else each for each in network.layers]
-        self._ends = copy(network)  # Passing every layer to a compiled function takes time.
+    def __init__(self, network: Any) -> None:
+        transformer = unedited(network)
+        self._ends = copy(transformer)  # Passing every layer to a compiled function takes time.
         self._ends.layers = nnx.List()
-        last = self._layers[-1] if network.head else None
-        self._last = (last, head_kernels(last)) if last else None
-        self._whole_layers = self._layers[:-1] if last else self._layers
+        self._edits = partial(edits_of, network)
+        self._layers = [
+            (_merged(layer) if _adapted(layer) else layer, self._edits(f"layers.{number}."))
+            for number, layer in enumerate(transformer.layers)
+        ]
         self.sites = (EMBEDDINGS, *(f"layers.{at}.stream" for at in range(len(self._layers))))
 
-    def embed(self, ids: Int[ArrayLike, "*rows pieces"]) -> Array:
-        """The value at the site ``embeddings``. The id ``EMPTY`` stands for a zero vector."""
-        return _embed(self._ends, ids)
+    def embed(self, ids: Int[ArrayLike, "rows pieces"], pack: Pack) -> Stream:
+        """The value at the site ``embeddings``."""
+        return _embed(self._ends, self._edits(EMBEDDINGS), ids, pack)
 
     def values(self, embeddings: Stream, pack: Pack) -> Iterator[Stream]:
         """The value at each of the sites."""
         yield embeddings
         stream = _enter(self._ends, embeddings, pack.positions)
-        for layer in self._layers:
-            stream = advance(layer, stream, pack.slots)
+        for layer, edits in self._layers:
+            stream = _advance(layer, edits, stream, pack)
             yield stream
 
     def logits(self, value: Stream, pack: Pack, site: str = EMBEDDINGS) -> Logits:
         """Each text's logits, given the value at one of the sites."""
         stream = _enter(self._ends, value, pack.positions) if site == EMBEDDINGS else value
-        for layer in self._whole_layers[self.sites.index(site) :]:
-            stream = advance(layer, stream, pack.slots)
-        return leave(self._ends, None if site == self.sites[-1] else self._last, stream, pack)
+        layers, last = self._layers[self.sites.index(site) :], None
+        if self._ends.head and layers and not layers[-1][1]:  # An edit is shown every piece.
+            last, _ = layers.pop()
+        for layer, edits in layers:
+            stream = _advance(layer, edits, stream, pack)
+        return _leave(self._ends, last, self._edits(UNITS) | self._edits(LOGITS), stream, pack)
 
     def logits_of(self, texts: Sequence[Sequence[int]]) -> np.ndarray:
         """Each text's logits, given its pieces."""
@@ -85,13 +85,13 @@ class Packed:
 
         def logits(pack: Pack) -> Logits:
             pieces, rows = shard_rows((ids.values[ids.places(pack.owners, pack.positions)], pack))
-            return self.logits(self.embed(pieces), rows)
+            return self.logits(self.embed(pieces, rows), rows)
 
         return by_text((pack, logits(pack)) for pack in packs(ids.lengths))
 
 
 def _adapted(layer: Layer) -> list[Any]:
-    return [part for name in _LINEAR_PARTS if (part := getattr(layer, name)).lora]
+    return [part for part in vars(layer).values() if isinstance(part, Linear) and part.lora]
 
 
 @jax.jit
@@ -103,26 +103,36 @@ def _merged(layer: Layer) -> Layer:
 
 
 @jax.jit
-def _embed(ends: Transformer, ids: Int[Array, "*rows pieces"]) -> Array:
-    return ends.embedding(ids) * (ids != EMPTY)[..., None]
+def _embed(ends: Transformer, edits: Edits, ids: Array, pack: Pack) -> Stream:
+    return edited_pieces(edits, pack, EMBEDDINGS, ends.embedding(ids))
+
+
+_enter = jax.jit(Transformer.enter)
+
+
+def _advance(layer: Layer, edits: Edits, stream: Stream, pack: Pack) -> Stream:
+    # Only an edit cares how many texts a row can hold, so without one, packs share a program.
+    return _run_layer(layer, edits, stream, pack if edits else pack._replace(texts=np.empty(0)))
 
 
 @jax.jit
-def _enter(ends: Transformer, embeddings: Stream, positions: ArrayLike) -> Stream:
-    return ends.embedding_norm(embeddings + ends.positions(jnp.asarray(positions)))
+@partial(jax.checkpoint, policy=jax.checkpoint_policies.dots_saveable)  # Gradients keep less.
+def _run_layer(layer: Layer, edits: Edits, stream: Stream, pack: Any) -> Stream:
+    is_same_text = pack.slots[:, :, None] == pack.slots[:, None, :]
+    return layer(stream, pack.positions, is_same_text, tap=partial(edited_pieces, edits, pack))
 
 
 @jax.jit
-def leave(
-    ends: Transformer, last: tuple[Layer, list[HeadKernel]] | None, stream: Stream, pack: Pack
+def _leave(
+    ends: Transformer, last: Layer | None, edits: Edits, stream: Stream, pack: Any
 ) -> Logits:
     """The logits, from the stream before the ``last`` layer or, without one, after them all."""
-    is_own = jnp.arange(pack.texts.shape[1])[:, None] == pack.slots[:, None, :]
-    chosen = is_own & (pack.positions[:, None, :] == 0) if ends.head else is_own
-    counts = chosen.sum(axis=2, keepdims=True)
-    vectors = chosen / counts.clip(min=1) @ stream
+    vectors = ends.pooling(pack.is_own) @ stream
     if last is not None:
-        vectors = advance_first_pieces(*last, vectors, stream, is_own) * counts
-    if ends.head and ends.hidden:
-        vectors = ACTIVATIONS[ends.head](ends.hidden(vectors))
-    return ends.read_out(vectors)
+        # Each text's first piece runs alone, and reads the whole text as if from an earlier run.
+        earlier = last.keys_and_values(stream, pack.positions)
+        may_read = jnp.pad(pack.is_own, ((0, 0), (0, 0), (0, vectors.shape[1])))
+        vectors = last(vectors, jnp.zeros_like(pack.texts), may_read, earlier)
+        vectors *= pack.is_own.any(axis=2, keepdims=True)
+    units = edited_texts(edits, pack, UNITS, ends.through_head(vectors))
+    return edited_texts(edits, pack, LOGITS, ends.read_out(units))

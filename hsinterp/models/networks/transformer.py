@@ -14,68 +14,27 @@ Sites, for a text of *t* pieces:
 =====================  ====================  ==================================================
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 
-import jax
 import jax.numpy as jnp
 from flax import nnx
-from jaxtyping import Array, ArrayLike, Bool, Float, PRNGKeyArray
+from jaxtyping import Array, Bool, Float, PRNGKeyArray
 
-from hsinterp.models.networks.attention import masked_softmax
 from hsinterp.models.networks.layers import quick_dropout
-from hsinterp.models.networks.linear import Linear
+from hsinterp.models.networks.transformer_layer import (
+    ACTIVATIONS,
+    NORMS,
+    Layer,
+    Positions,
+    Settings,
+    Stream,
+)
 from hsinterp.models.protocols import Attended
 from hsinterp.models.sites import EMBEDDINGS, UNITS, Tap, untapped
 from hsinterp.text.batches import Batch
 
-Stream = Float[Array, "batch pieces size"]
-
-ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
-    "gelu": lambda x: 0.5 * x * (1 + jax.lax.erf(x * 0.5**0.5)),  # Twice as fast as jax.nn's.
-    "gelu_new": partial(jax.nn.gelu, approximate=True),
-    "relu": jax.nn.relu,
-    "tanh": jnp.tanh,
-}
-
-
-class Layer(nnx.Module):
-    """Attention moves information between pieces. Then an MLP works on each piece alone."""
-
-    def __init__(
-        self,
-        size: int,
-        heads: int,
-        mlp_size: int,
-        activation: str,
-        linear: Callable[[int, int], Linear],
-        norm: Callable[[], nnx.LayerNorm],
-    ) -> None:
-        self.query, self.key, self.value, self.mix = (linear(size, size) for _ in range(4))
-        self.expand, self.contract = linear(size, mlp_size), linear(mlp_size, size)
-        self.attention_norm, self.mlp_norm = norm(), norm()
-        self.heads, self.activation = heads, activation
-
-    def __call__(
-        self,
-        stream: Stream,
-        mask: Bool[Array, "batch pieces"],
-        tap: Tap,
-        drop: Callable[[Array], Array],
-    ) -> Stream:
-        rows, pieces, size = stream.shape
-        queries, keys, values = (
-            project(stream).reshape(rows, pieces, self.heads, -1)
-            for project in (self.query, self.key, self.value)
-        )
-        scores = jnp.einsum("bqhf,bkhf->bhqk", queries, keys) * keys.shape[-1] ** -0.5
-        is_key, is_piece = mask[:, None, None, :], mask[..., None]
-        pattern = tap("attention", masked_softmax(scores, is_key), is_key & is_piece[:, None])
-        gathered = tap("heads", jnp.einsum("bhqk,bkhf->bqhf", pattern, values), is_piece[..., None])
-        stream = self.attention_norm(stream + drop(self.mix(gathered.reshape(rows, pieces, size))))
-
-        units = tap("mlp", ACTIVATIONS[self.activation](self.expand(stream)), is_piece)
-        return tap("stream", self.mlp_norm(stream + drop(self.contract(units))), is_piece)
+Mask = Bool[Array, "batch pieces"]
 
 
 class Transformer(nnx.Module):
@@ -102,13 +61,14 @@ class Transformer(nnx.Module):
         lora_rank: int = 0,
         dropout_rate: float = 0.1,
     ) -> None:
-        linear = partial(Linear, lora_rank=lora_rank, rngs=rngs)
-        norm = partial(nnx.LayerNorm, size, epsilon=epsilon, use_fast_variance=False, rngs=rngs)
+        settings = Settings(
+            size, heads, heads, size // heads, mlp_size, activation, epsilon=epsilon
+        )
         self.embedding = nnx.Embed(vocabulary_size, size, rngs=rngs)
         self.positions = nnx.Embed(max_tokens, size, rngs=rngs)
-        self.embedding_norm = norm()
+        self.embedding_norm = NORMS[settings.norm](size, epsilon=epsilon, rngs=rngs)
         self.layers = nnx.List(
-            Layer(size, heads, mlp_size, activation, linear, norm) for _ in range(depth)
+            Layer(settings, lora_rank=lora_rank, rngs=rngs) for _ in range(depth)
         )
         self.hidden = nnx.Linear(size, size, rngs=rngs) if head else None
         self.output = nnx.Linear(size, classes, rngs=rngs)
@@ -125,14 +85,21 @@ class Transformer(nnx.Module):
         mask = jnp.asarray(batch.mask)
         embeddings = tap(EMBEDDINGS, self.embedding(jnp.asarray(batch.ids)), mask[..., None])
         # A batch may be padded past the last position, though no text reaches past it.
-        positions = self.positions(jnp.arange(mask.shape[1]).clip(max=self.max_tokens - 1))
-        stream = drop(self.embedding_norm(embeddings + positions))
+        positions = jnp.arange(mask.shape[1])[None].clip(max=self.max_tokens - 1)
+        stream = drop(self.enter(embeddings, positions))
         for number, layer in enumerate(self.layers):
-            stream = layer(stream, mask, partial(_within, f"layers.{number}", tap), drop)
+            within = partial(_within, f"layers.{number}", tap, mask)
+            stream = layer(stream, positions, mask[:, None, :], tap=within, drop=drop)
         vector = jnp.einsum("bp,bps->bs", self.pooling(mask), stream)
-        if self.head and self.hidden:
-            vector = ACTIVATIONS[self.head](self.hidden(vector))
-        return self.read_out(drop(tap(UNITS, vector)))
+        return self.read_out(drop(tap(UNITS, self.through_head(vector))))
+
+    def enter(self, embeddings: Stream, positions: Positions) -> Stream:
+        """The stream that the first layer reads."""
+        return self.embedding_norm(embeddings + self.positions(positions))
+
+    def through_head(self, vector: Float[Array, "*batch size"]) -> Float[Array, "*batch size"]:
+        """The units, given a text's pooled vector."""
+        return ACTIVATIONS[self.head](self.hidden(vector)) if self.head and self.hidden else vector
 
     def read_out(self, units: Float[Array, "batch size"]) -> Float[Array, "batch classes"]:
         return self.output(units)
@@ -142,11 +109,18 @@ class Transformer(nnx.Module):
         pattern = sites[f"layers.{len(self.layers) - 1}.attention"].mean(axis=1)
         return Attended(jnp.einsum("bq,bqk->bk", self.pooling(jnp.asarray(batch.mask)), pattern))
 
-    def pooling(self, mask: Bool[Array, "batch pieces"]) -> Float[Array, "batch pieces"]:
-        """Each piece's share in the text's vector."""
-        chosen = mask & (jnp.arange(mask.shape[1]) == 0) if self.head else mask
-        return chosen / chosen.sum(axis=1, keepdims=True).clip(min=1)
+    def pooling(self, mask: Bool[Array, "*texts pieces"]) -> Float[Array, "*texts pieces"]:
+        """Each piece's share in a text's vector, given which pieces are the text's."""
+        chosen = mask & (mask.cumsum(axis=-1) == 1) if self.head else mask
+        return chosen / chosen.sum(axis=-1, keepdims=True).clip(min=1)
 
 
-def _within(layer: str, tap: Tap, name: str, value: Array, mask: ArrayLike | None = None) -> Array:
-    return tap(f"{layer}.{name}", value, mask)
+def unpadded(name: str, mask: Mask) -> Array:
+    """Where the value of this name is not padding, in a shape that broadcasts against it."""
+    if name == "attention":
+        return mask[:, None, :, None] & mask[:, None, None, :]
+    return mask[:, :, None, None] if name == "heads" else mask[:, :, None]
+
+
+def _within(layer: str, tap: Tap, mask: Mask, name: str, value: Array) -> Array:
+    return tap(f"{layer}.{name}", value, unpadded(name, mask))

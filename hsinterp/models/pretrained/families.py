@@ -9,7 +9,6 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 
 from hsinterp.errors import CheckpointError
-from hsinterp.models.networks.transformer import ACTIVATIONS
 from hsinterp.models.pretrained.hub import Source
 
 Config = dict[str, Any]
@@ -59,6 +58,7 @@ FAMILIES = {
     "roberta": _ROBERTA,
     "xlm-roberta": _ROBERTA,
 }
+_ACTIVATIONS = ("gelu", "gelu_new", "relu", "tanh")
 _TENSOR_NAME = re.compile(
     r"(?:_orig_mod\.)?"  # torch.compile adds this.
     r"(?:(?:bert|distilbert|roberta)\.)?(?:(?:encoder|transformer)\.layer\.(\d+)\.)?(.+)\.(\w+)"
@@ -82,7 +82,7 @@ def is_supported(config: Config) -> bool:
     """Whether our encoder computes exactly what this model does."""
     return (
         config.get("model_type") in FAMILIES
-        and _activation(config) in ACTIVATIONS
+        and _activation(config) in _ACTIVATIONS
         and config.get("position_embedding_type", "absolute") == "absolute"
         and not (config.get("is_decoder") or config.get("pruned_heads"))
     )
