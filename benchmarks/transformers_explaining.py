@@ -1,10 +1,12 @@
 """Time explanations of DistilBERT against Captum and PyTorch, with the same weights, in one run.
 
-python benchmarks/transformers_explaining.py [occlusion process gradients patching sentence scale]
+python benchmarks/transformers_explaining.py [--tweets 400] [PART ...]
+
+The parts are occlusion, process, gradients, edited, patching, sentence and scale.
 """
 
+import argparse
 import json
-import sys
 import tempfile
 import warnings
 from collections.abc import Callable, Sequence
@@ -26,7 +28,7 @@ MODEL, RATE = hsinterp.load(f"hf:{NAME}"), product_rate()
 PEERS = {library: Peer(NAME, library) for library in ("MKL", "oneDNN")}
 TWEETS = hsinterp.load_corpus("davidson")["text"]
 SHORT = TWEETS[TWEETS.str.len().between(20, 60)].sample(frac=1, random_state=0)
-POSTS = MODEL.as_posts(SHORT[:400])
+SAMPLE = MODEL.as_posts(SHORT[:400])  # For warming up, and for choosing Captum's batches.
 SENTENCE = "the people next door are very kind to all of us"
 TOLERANCE = 1e-4
 
@@ -52,7 +54,7 @@ def best_batching(run: Callable[[int], object], choices: Sequence[int]) -> int:
 
 @cache
 def best_for_occlusion(peer: Peer) -> int:
-    sample = [post for post in POSTS if len(post.pieces.ids) == 14]
+    sample = [post for post in SAMPLE if len(post.pieces.ids) == 14]
     return best_batching(partial(peer.occlusion, sample), (256, 512, 1024, 4096))
 
 
@@ -60,50 +62,49 @@ def copies_cost(posts: Sequence[Post]) -> float:
     return sum(len(set(post.pieces.owners)) * operations(len(post.pieces.ids)) for post in posts)
 
 
-def in_turns(method: str, theirs: list[Callable], turns: int) -> tuple[np.ndarray, list[tuple]]:
+def in_turns(
+    posts: list[Post], method: str, theirs: list[Callable], turns: int
+) -> tuple[np.ndarray, list[tuple]]:
     """Every side's total time, and each post on which they differ, with every side's scores."""
 
     def ours(posts: Sequence[Post]) -> list[np.ndarray]:
         return [each.scores for each in hsinterp.attribute(MODEL, posts, method=method)]
 
-    ours(POSTS[:100] if method == "occlusion" else POSTS[:12])
+    ours(SAMPLE[:100] if method == "occlusion" else SAMPLE[:12])
     # We get the posts as they come. Captum gets them by length, so that its batches fill.
-    by_length = np.argsort([len(post.pieces.ids) for post in POSTS])
-    sides = [(ours, np.arange(len(POSTS))), *((explain, by_length) for explain in theirs)]
+    by_length = np.argsort([len(post.pieces.ids) for post in posts])
+    sides = [(ours, np.arange(len(posts))), *((explain, by_length) for explain in theirs)]
     totals, found = np.zeros(len(sides)), [{} for _ in sides]
     for turn in range(turns):
         for side, (explain, order) in enumerate(sides):
             rows = np.array_split(order, turns)[turn]
-            scores, time = timed(partial(explain, [POSTS[row] for row in rows]))
+            scores, time = timed(partial(explain, [posts[row] for row in rows]))
             found[side].update(zip(rows, scores, strict=True))
             totals[side] += time
-    results = [(post, *(side[row] for side in found)) for row, post in enumerate(POSTS)]
+    results = [(post, *(side[row] for side in found)) for row, post in enumerate(posts)]
     gaps = np.array([np.abs(np.subtract(others, first)).max() for _, first, *others in results])
     print(f"The scores agree to {np.median(gaps):.0e} in the median, and {gaps.max():.0e} at worst")
     return totals, list(compress(results, gaps >= TOLERANCE))
 
 
-def occlusion() -> None:
+def occlusion(posts: list[Post]) -> None:
     def scores(peer: Peer, pieces: int, posts: Sequence[Post]) -> list[np.ndarray]:
         return peer.occlusion(posts, pieces)[1]
 
     theirs = [partial(scores, peer, best_for_occlusion(peer)) for peer in PEERS.values()]
-    times, differing = in_turns("occlusion", theirs, 2)
+    times, differing = in_turns(posts, "occlusion", theirs, 2)
     assert not differing
-    report("Occlusion, warm", times, copies_cost(POSTS))
+    report("Occlusion, warm", times, copies_cost(posts))
 
 
-def gradients() -> None:
-    sample, theirs = [post for post in POSTS if len(post.pieces.ids) == 10][:4], []
+def gradients(posts: list[Post]) -> None:
+    sample, theirs = [post for post in SAMPLE if len(post.pieces.ids) == 10][:4], []
     for peer in PEERS.values():
         pieces = best_batching(partial(peer.integrated_gradients, sample), (512, 1024, 2048))
         theirs.append(partial(peer.integrated_gradients, pieces=pieces))
-    times, differing = in_turns("integrated-gradients", theirs, 8)
-    lengths = [len(post.pieces.ids) for post in POSTS]
-    shared = 2 * 3 * 768**2 * sum(lengths)  # The first layer's queries, keys and values.
-    report(
-        "Integrated gradients, warm", times, 2 * STEPS * (sum(map(operations, lengths)) - shared)
-    )
+    times, differing = in_turns(posts, "integrated-gradients", theirs, max(2, len(posts) // 50))
+    lengths = [len(post.pieces.ids) for post in posts]
+    report("Integrated gradients, warm", times, 2 * STEPS * sum(map(operations, lengths)))
     referee = Peer(NAME)
     referee.network.double()
     for post, *sides in differing:
@@ -111,7 +112,19 @@ def gradients() -> None:
         errors = [np.abs(scores - exact).max() for scores in sides]
         print(f"A text whose largest score is {np.abs(exact).max():.1g}", end=" ")
         print("is off double precision by {:.0e} (ours), {:.0e} and {:.0e}".format(*errors))
-    assert len(differing) <= len(POSTS) / 100
+    assert len(differing) <= max(1, len(posts) / 100)
+
+
+def edited(posts: list[Post]) -> None:
+    """A model that is steered in the middle and ablated at the end, against the same unedited."""
+    direction = np.random.default_rng(0).normal(0, 0.1, 768).astype(np.float32)
+    steered = hsinterp.intervene(MODEL, {"layers.2.stream": lambda stream: stream + direction})
+    models = MODEL, hsinterp.ablate(steered, range(8))
+    fewer = posts[: max(1, len(posts) // 10)]
+    for method, chosen in ("occlusion", posts), ("integrated-gradients", fewer):
+        runs = [partial(hsinterp.attribute, model, chosen, method=method) for model in models]
+        before, after = race(*runs, repeats=2)  # The first compiles.
+        print(f"Edited, {method}: {after:.2f} s, {after / before:.2f} times the unedited model's")
 
 
 def explain_file(texts: pd.Series, folder: Path) -> Usage:
@@ -122,10 +135,10 @@ def explain_file(texts: pd.Series, folder: Path) -> Usage:
     return run_python(["-m", "hsinterp", *command], folder / "ours.jsonl", cold)
 
 
-def process() -> None:
+def process(posts: list[Post]) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        usages, files = [explain_file(SHORT[:400], folder)], [folder / "ours.jsonl"]
+        usages, files = [explain_file(SHORT[: len(posts)], folder)], [folder / "ours.jsonl"]
         for library, peer in PEERS.items():
             files.append(folder / f"{library}.jsonl")
             arguments = [NAME, folder / "posts.csv", best_for_occlusion(peer), library]
@@ -138,11 +151,11 @@ def process() -> None:
     for scores in theirs:
         np.testing.assert_allclose(ours, scores, atol=TOLERANCE)
     times = [usage.seconds for usage in usages]
-    report("explain --file as a whole process", times, copies_cost(POSTS))
+    report("explain --file as a whole process", times, copies_cost(posts))
     print("Peak megabytes:", *(f"{usage.peak_megabytes:.0f}" for usage in usages))
 
 
-def patching() -> None:
+def patching(_: list[Post]) -> None:
     pair = SENTENCE, SENTENCE.replace("very", "not")
     ours = partial(hsinterp.patch, MODEL, *pair, target=MODEL.labels[0])
     length = len(MODEL.as_posts(SENTENCE)[0].pieces.ids)
@@ -156,7 +169,7 @@ def patching() -> None:
         )
 
 
-def sentence() -> None:
+def sentence(_: list[Post]) -> None:
     minilm, words = hsinterp.load("minilm"), SENTENCE.split() * 3
 
     def draw(length: int) -> str:
@@ -171,20 +184,24 @@ def sentence() -> None:
         )
 
 
-def scale() -> None:
+def scale(posts: list[Post]) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        for count in (400, 4000):
+        for count in (len(posts), 10 * len(posts)):
             usage = explain_file(SHORT[:count], Path(folder))
             print(
                 f"{count} texts: {usage.seconds:.0f} s, {usage.peak_megabytes:.0f} MB", flush=True
             )
 
 
-BENCHMARKS = [occlusion, process, gradients, patching, sentence, scale]
+BENCHMARKS = [occlusion, process, gradients, edited, patching, sentence, scale]
 
 if __name__ == "__main__":
+    by_name = {benchmark.__name__: benchmark for benchmark in BENCHMARKS}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(by_name))
+    parser.add_argument("--tweets", type=int, default=400)
+    options = parser.parse_args()
     warnings.simplefilter("ignore", hsinterp.HsinterpWarning)
     print(f"The best rate of a matrix product here: {RATE / 1e9:.0f} GFLOP/s", flush=True)
-    by_name = {benchmark.__name__: benchmark for benchmark in BENCHMARKS}
-    for chosen in sys.argv[1:] or by_name:
-        by_name[chosen]()
+    for part in options.parts:
+        by_name[part](MODEL.as_posts(SHORT[: options.tweets]))

@@ -234,7 +234,7 @@ def _path_scores(
 
     # Each step prepares the next point. Were it computed in place, the compiler could round it
     # in two ways, and a maximum's gradient, which looks for an equal value, would find none.
-    def add_slope(carried: tuple[Any, Any], step: tuple[Array, ...]) -> tuple[Any, Any]:
+    def add_slope(carried: tuple[Any, Any], step: tuple[Any, ...]) -> tuple[Any, Any]:
         (total, here), (following, weight, fixed) = carried, step
         outputs, slope_of, logits = jax.vjp(partial(target_outputs, fixed), here, has_aux=True)
         (slope,) = slope_of(jnp.full_like(outputs, weight))
