@@ -4,6 +4,7 @@ import os
 import re
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 
 import joblib
 import pytest
@@ -21,7 +22,8 @@ pytest_plugins = ["pytester"]
 NOT_COMPARED = ("application/vnd.vegalite.v5+json", "stderr")
 NOT_AT_HAND = re.compile(r"DataError\S*: (.* is not here, and HSINTERP_OFFLINE|Could not download)")
 MAX_WORKERS = 4
-PUBLIC_MODULES = ("hsinterp", "hsinterp.views", "hsinterp.course", "hsinterp.experiments")
+API_PAGE = Path(__file__).with_name("book") / "reference" / "api.md"
+PUBLIC_MODULES = re.findall(r"automodule:: (\S+)", API_PAGE.read_text("utf-8"))
 SKIPPED_BECAUSE = pytest.StashKey[str]()
 
 
@@ -51,6 +53,8 @@ def pytest_collectstart(collector):
 def pytest_itemcollected(item):
     if isinstance(item, IPyNbCell | pytest.DoctestItem):
         item.add_marker("slow")
+    if isinstance(item, pytest.DoctestItem) and "# Downloads" in item.dtest.docstring:
+        item.add_marker("corpus")
 
 
 @pytest.hookimpl(trylast=True)
@@ -88,7 +92,8 @@ def public_docstrings():
     """The names under which doctest knows the entries of the API page."""
     modules = map(import_module, PUBLIC_MODULES)
     entries = (getattr(module, name) for module in modules for name in module.__all__)
-    return tuple(f"{entry.__module__}.{entry.__qualname__}." for entry in entries)
+    named = (entry for entry in entries if hasattr(entry, "__qualname__"))
+    return tuple(f"{entry.__module__}.{entry.__qualname__}." for entry in named)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -18,8 +18,8 @@ import pandas as pd
 import hsinterp
 from hsbook.papers.wang import TABLE_1
 from hsinterp import views
-from hsinterp.corpora.splits import content_key, content_split
-from hsinterp.metrics.intervals import rate
+from hsinterp.corpora import content_key, content_split
+from hsinterp.metrics import rate
 
 views.setup()
 tweets = hsinterp.load_corpus("davidson")

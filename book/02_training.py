@@ -20,8 +20,8 @@ from hsbook.papers.wang import TABLE_5
 from hsbook.training.summaries import pooled_confusion
 from hsinterp import views
 from hsinterp.experiments import load_result
-from hsinterp.metrics.intervals import Estimate
-from hsinterp.views.theme import BLUE, GREY, ORANGE
+from hsinterp.metrics import Estimate
+from hsinterp.views import BLUE, GREY, ORANGE
 
 views.setup()
 classifier = hsinterp.load("cnn-gru")

@@ -14,20 +14,15 @@ import numpy as np
 import pandas as pd
 
 import hsinterp
+from hsbook.dataset.withheld import WITHHELD
 from hsbook.diagrams import cnn_gru_diagram
 from hsbook.occlusion.contrasts import answer_strata, gap, matched_gap, share
+from hsbook.occlusion.rules import is_overlocalised
 from hsinterp import views
-from hsinterp.corpora.davidson import WITHHELD
 from hsinterp.course import our_example
 from hsinterp.experiments import load_result
-from hsinterp.metrics.explanations.error_kinds import (
-    KINDS,
-    RULES,
-    error_kinds,
-    is_overlocalised,
-    rests_on_one_spot,
-)
-from hsinterp.views.charts import reference_line
+from hsinterp.metrics import ERROR_KINDS, error_kinds, rests_on_one_spot
+from hsinterp.views import reference_line
 
 views.setup()
 classifier = hsinterp.load("cnn-gru")
@@ -129,7 +124,7 @@ views.prose(f"""
 # So we give each kind a rule. The rules and their thresholds are ours, not the paper's.
 
 # %%
-pd.DataFrame({"kind": list(RULES), "rule": list(RULES.values())})
+pd.DataFrame({"kind": list(ERROR_KINDS), "rule": list(ERROR_KINDS.values())})
 
 # %% [markdown]
 # A pattern *explains* errors only if it is more common in errors than elsewhere, so we apply the
@@ -139,7 +134,7 @@ pd.DataFrame({"kind": list(RULES), "rule": list(RULES.values())})
 errors, right = cases[cases.is_error], cases[~cases.is_error]
 outcomes = [
     {"kind": kind, "answer": answer, **share(tweets[kind])._asdict()}
-    for kind in KINDS
+    for kind in ERROR_KINDS
     for answer, tweets in {"right": right, "wrong": errors}.items()
 ]
 views.interval_chart(
@@ -152,7 +147,7 @@ views.interval_chart(
 )
 
 # %%
-plain = {kind: gap(share(errors[kind]), share(right[kind])) for kind in KINDS}
+plain = {kind: gap(share(errors[kind]), share(right[kind])) for kind in ERROR_KINDS}
 assert max(plain["overlocalisation"].high, plain["lack of localisation"].high) < 0
 assert min(plain["unintuitive features"].low, plain["disjoint classes"].low) > 0
 views.prose(f"""
@@ -174,17 +169,19 @@ views.prose(f"""
 
 # %%
 groups = answer_strata(cases)
-usual = right[list(KINDS)].groupby(groups).mean()  # Each kind's rate in each group's right answers.
-excess = (errors[list(KINDS)] - usual.reindex(groups[errors.index]).to_numpy()).mean()
+usual = (
+    right[list(ERROR_KINDS)].groupby(groups).mean()
+)  # Each kind's rate in each group's right answers.
+excess = (errors[list(ERROR_KINDS)] - usual.reindex(groups[errors.index]).to_numpy()).mean()
 
-matched = {kind: matched_gap(cases[kind], cases.is_error, groups) for kind in KINDS}
+matched = {kind: matched_gap(cases[kind], cases.is_error, groups) for kind in ERROR_KINDS}
 assert np.allclose(excess.astype(float), [each.value for each in matched.values()])
 
 # %% tags=["hide-input"]
 controls = {"all right answers": plain, "equally sure ones": matched}
 gaps = [
     {"kind": kind, "against": control, **found[kind]._asdict()}
-    for kind in KINDS
+    for kind in ERROR_KINDS
     for control, found in controls.items()
 ]
 views.interval_chart(
@@ -305,7 +302,7 @@ def most_confident(kind):
     return views.heatmaps(both, "labelled " + chosen.label.repeat(2))
 
 
-panels = {f"{kind} (8 of {errors[kind].sum()})": most_confident(kind) for kind in KINDS}
+panels = {f"{kind} (8 of {errors[kind].sum()})": most_confident(kind) for kind in ERROR_KINDS}
 views.browse(panels, "Kind of error")
 
 # %%

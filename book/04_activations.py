@@ -16,12 +16,11 @@ import pandas as pd
 
 import hsinterp
 from hsbook.activations.units import TOPIC_RULES, best_detectors, topics, unit_labels
+from hsbook.dataset.withheld import WITHHELD
 from hsinterp import views
-from hsinterp.corpora.davidson import WITHHELD
-from hsinterp.corpora.splits import content_key
+from hsinterp.corpora import content_key
 from hsinterp.experiments import load_result
-from hsinterp.views.charts import reference_line
-from hsinterp.views.theme import BLUE, GREY
+from hsinterp.views import BLUE, GREY, reference_line
 
 views.setup()
 classifier = hsinterp.load("cnn-gru")

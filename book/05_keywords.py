@@ -18,11 +18,11 @@ from hsbook.keywords.kinds import hashtag_words, keyword_kinds
 from hsbook.keywords.lexicon_recall import lexicon_recall
 from hsbook.papers.wang import TABLE_3, TABLE_4
 from hsinterp import views
-from hsinterp.corpora.lexicons import LEXICON_NAMES, read_lexicon
+from hsinterp.corpora import read_lexicon
 from hsinterp.course import our_example
 from hsinterp.experiments import load_result
-from hsinterp.metrics.intervals import rate
-from hsinterp.views.theme import GREY
+from hsinterp.metrics import rate
+from hsinterp.views import GREY
 
 views.setup()
 classifier = hsinterp.load("cnn-gru")
@@ -107,7 +107,7 @@ views.prose(f"""
 # %%
 tweets = hsinterp.load_corpus("davidson")
 posts = classifier.as_posts(tweets)
-lexicons = {name: read_lexicon(name) for name in LEXICON_NAMES}
+lexicons = {name: read_lexicon(name) for name in ("hurtlex", "wiegand", "davidson")}
 recalls = {name: lexicon_recall(keywords, words, lexicons[name], posts) for name in lexicons}
 
 

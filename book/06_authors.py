@@ -19,18 +19,20 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 import hsinterp
+from hsbook.authors.augmenting import augment
 from hsbook.authors.distant import RULES
 from hsinterp import views
-from hsinterp.corpora import practice
-from hsinterp.corpora.authors import social
-from hsinterp.corpora.authors.describe import shuffle_authors
-from hsinterp.corpora.authors.dialect import dialect_proportions
-from hsinterp.corpora.misspelling import augment
+from hsinterp.corpora import (
+    dialect_proportions,
+    practice,
+    rank_accounts,
+    seed_accounts,
+    shuffle_authors,
+    top_accounts,
+)
 from hsinterp.experiments import load_result
-from hsinterp.metrics.bias import auc
-from hsinterp.metrics.intervals import rate
-from hsinterp.views.charts import reference_line
-from hsinterp.views.theme import BLUE, GREY, VERMILION
+from hsinterp.metrics import auc, rate
+from hsinterp.views import BLUE, GREY, VERMILION, reference_line
 
 views.setup()
 posts = hsinterp.load_corpus("practice")
@@ -158,14 +160,14 @@ follows = np.zeros((len(names), len(names)))
 follows[names.get_indexer(edges.source), names.get_indexer(edges.target)] = 1
 moves = follows / follows.sum(axis=1, keepdims=True).clip(min=1)
 
-seeds = social.seed_accounts(training)
+seeds = seed_accounts(training)
 restart = names.isin(seeds) / names.isin(seeds).sum()
 ranks = restart
 for _ in range(100):
     walked = 0.85 * moves.T @ ranks
     ranks = walked + (1 - walked.sum()) * restart
 
-ranked = social.rank_accounts(social.account_graph(edges), seeds)
+ranked = rank_accounts(edges, seeds)
 assert np.allclose(ranks, ranked[names], atol=1e-7)
 
 # %% [markdown]
@@ -473,8 +475,7 @@ from sklearn.pipeline import make_pipeline
 import hsinterp
 from hsbook.authors.distant import PRACTICE_WORDS, RULES, rule_matches
 from hsinterp import views
-from hsinterp.corpora import practice
-from hsinterp.corpora.authors import social
+from hsinterp.corpora import practice, rank_accounts, seed_accounts, top_accounts
 from hsinterp.course import check
 
 views.setup()
@@ -520,8 +521,8 @@ check("follow-vector", follow_vector)
 # </details>
 
 # %% tags=["solution"]
-seeds = social.seed_accounts(posts[posts.split == "train"])
-accounts = social.top_accounts(social.account_graph(edges), seeds, 20)
+seeds = seed_accounts(posts[posts.split == "train"])
+accounts = top_accounts(edges, seeds, 20)
 followed = edges[edges.target.isin(accounts)].source.value_counts()
 marked = posts.assign(watched=posts.author.map(followed) >= 2, hateful=posts.label == "hate")
 outcome = marked.groupby("community")[["watched", "hateful"]].mean()

@@ -19,8 +19,8 @@ from hsbook.multimodal.practice_model import multimodal_model
 from hsbook.papers.vijayaraghavan import MODEL_NAMES, TABLE_2
 from hsinterp import views
 from hsinterp.experiments import load_result
-from hsinterp.metrics.intervals import Estimate, rate
-from hsinterp.views.charts import reference_line
+from hsinterp.metrics import Estimate, rate
+from hsinterp.views import reference_line
 
 views.setup()
 

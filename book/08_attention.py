@@ -20,12 +20,11 @@ import hsinterp
 from hsbook.attention.comparing import agreement
 from hsbook.multimodal.practice_model import multimodal_model
 from hsinterp import views
-from hsinterp.corpora.practice import practice_authors
-from hsinterp.corpora.practice_network import COMMUNITIES
+from hsinterp.corpora.practice import COMMUNITIES, practice_authors
 from hsinterp.course import our_example
 from hsinterp.experiments import load_result
-from hsinterp.metrics.intervals import Estimate, rate
-from hsinterp.views.attention import attention_panels
+from hsinterp.metrics import Estimate, rate
+from hsinterp.views import attention_panels
 
 views.setup()
 

@@ -29,9 +29,8 @@ from hsbook.multimodal.practice_model import multimodal_model
 from hsbook.papers.vijayaraghavan import TABLE_4
 from hsinterp import views
 from hsinterp.experiments import load_result
-from hsinterp.metrics.intervals import Estimate
-from hsinterp.views.charts import reference_line
-from hsinterp.views.theme import GREY
+from hsinterp.metrics import Estimate
+from hsinterp.views import GREY, reference_line
 
 views.setup()
 
@@ -472,7 +471,7 @@ import hsinterp
 from hsbook.multimodal.practice_model import multimodal_model
 from hsinterp import views
 from hsinterp.course import check
-from hsinterp.metrics.baselines import logistic_regression
+from hsinterp.metrics import logistic_regression
 
 views.setup()
 model = multimodal_model()

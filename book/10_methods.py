@@ -19,13 +19,10 @@ from flax import nnx
 from sklearn.linear_model import LinearRegression
 
 import hsinterp
-from hsinterp import views
+from hsinterp import METHOD_NAMES, views
 from hsinterp.course import our_example
-from hsinterp.explain.methods import METHOD_NAMES
-from hsinterp.metrics.explanations.faithfulness import random_scores
-from hsinterp.metrics.explanations.stability import rank_agreement, share_top_token
-from hsinterp.metrics.intervals import bootstrap
-from hsinterp.models.sites import untapped
+from hsinterp.metrics import bootstrap, random_scores, rank_agreement, share_top_token
+from hsinterp.models import untapped
 
 views.setup()
 classifier = hsinterp.load("cnn-gru")

@@ -21,11 +21,17 @@ from hsbook.testing.subjects import balanced_tweets
 from hsinterp import views
 from hsinterp.course import our_example
 from hsinterp.experiments import load_result
-from hsinterp.explain.rollout import rolled_out
-from hsinterp.metrics.explanations.faithfulness import erasure_scores, random_scores
-from hsinterp.metrics.explanations.plausibility import marked_tokens, plausibility_scores
-from hsinterp.metrics.explanations.stability import randomised, rank_agreement, share_top_token
-from hsinterp.views.theme import GREY, PALETTE
+from hsinterp.internals import rolled_out
+from hsinterp.metrics import (
+    erasure_scores,
+    marked_tokens,
+    plausibility_scores,
+    random_scores,
+    randomised,
+    rank_agreement,
+    share_top_token,
+)
+from hsinterp.views import GREY, PALETTE
 
 views.setup()
 classifier = hsinterp.load("cnn-gru")
@@ -692,7 +698,7 @@ from scipy import stats
 import hsinterp
 from hsinterp import views
 from hsinterp.course import check, practice_model
-from hsinterp.metrics.explanations.plausibility import marked_tokens
+from hsinterp.metrics import marked_tokens
 
 views.setup()
 model = practice_model()

@@ -19,17 +19,23 @@ import hsinterp
 from hsbook.auditing.audit import aligned_dialect
 from hsbook.papers import roettger as published
 from hsinterp import views
-from hsinterp.corpora.hatecheck import load_hatecheck
+from hsinterp.corpora import harmless_copies, load_hatecheck
 from hsinterp.corpora.identities import ADJECTIVES, CONTROLS, HARMLESS_FRAMES, IDENTITY_TERMS
 from hsinterp.experiments import load_result
-from hsinterp.metrics.bias import auc, identity_swaps, rates_by_group, subgroup_aucs
-from hsinterp.metrics.calibration import calibration_error, reliability
-from hsinterp.metrics.flagging import flags
-from hsinterp.metrics.intervals import Estimate
-from hsinterp.metrics.robustness import HARMLESS_SENTENCE, evasion
-from hsinterp.text.masking import is_slur
-from hsinterp.training.augmentation import harmless_copies
-from hsinterp.views.theme import BLUE, GREY
+from hsinterp.metrics import (
+    HARMLESS_SENTENCE,
+    Estimate,
+    auc,
+    calibration_error,
+    evasion,
+    flags,
+    identity_swaps,
+    rates_by_group,
+    reliability,
+    subgroup_aucs,
+)
+from hsinterp.text import is_slur
+from hsinterp.views import BLUE, GREY
 
 views.setup()
 classifier = hsinterp.load("cnn-gru")
@@ -642,9 +648,9 @@ from scipy import stats
 
 import hsinterp
 from hsinterp import views
+from hsinterp.corpora import harmless_copies
 from hsinterp.corpora.practice import SHORTCUT
 from hsinterp.course import check, practice_model
-from hsinterp.training.augmentation import harmless_copies
 
 views.setup()
 model = practice_model()

@@ -30,10 +30,9 @@ from hsinterp import views
 from hsinterp.corpora.practice import SHORTCUT
 from hsinterp.course import our_example
 from hsinterp.experiments import load_result
-from hsinterp.metrics.baselines import logistic_regression, tfidf_baseline
-from hsinterp.metrics.intervals import bootstrap
-from hsinterp.models.weights import weight_shapes
-from hsinterp.views.theme import GREY
+from hsinterp.metrics import bootstrap, logistic_regression, tfidf_baseline
+from hsinterp.models import named_weights
+from hsinterp.views import GREY
 
 views.setup()
 training = hsinterp.load_corpus("practice", "train")
@@ -471,7 +470,7 @@ positive.rename_axis("p(positive)").map("{:.2f}".format)
 spread = positive.max() - positive.min()
 without_mlps = positive["without mlp"]
 assert spread["without heads"] < 1e-5
-layer = pd.Series({name: np.prod(size) for name, size in weight_shapes(critic.network).items()})
+layer = pd.Series({name: each.size for name, each in named_weights(critic.network).items()})
 in_mlps, in_heads = (
     layer.filter(regex=each).sum() for each in ("expand|contract", "query|key|value|mix")
 )
@@ -558,7 +557,7 @@ hsinterp.save(tuned, folder / "my-model", overwrite=True)
 hsinterp.occlusion(tuned, sentence, target="hate")
 
 # %% tags=["nbval-ignore-output"]
-sizes = pd.Series({name: np.prod(shape) for name, shape in weight_shapes(tuned.network).items()})
+sizes = pd.Series({name: each.size for name, each in named_weights(tuned.network).items()})
 trained = sizes.filter(regex="lora|output").sum()
 best = tuned.history["validation_macro_f1"].max()
 is_ours = few["text"].isin(practice["text"]).all()

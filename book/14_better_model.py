@@ -22,13 +22,12 @@ import pandas as pd
 import hsinterp
 from hsbook.diagrams import transformer_diagram
 from hsinterp import views
+from hsinterp.corpora import misspell
 from hsinterp.corpora.identities import ADJECTIVES, HARMLESS_FRAMES
-from hsinterp.corpora.misspelling import misspell
 from hsinterp.course import our_example
 from hsinterp.experiments import load_result
-from hsinterp.metrics.bias import identity_swaps, rates_by_group
-from hsinterp.metrics.intervals import Estimate
-from hsinterp.views.theme import GREY
+from hsinterp.metrics import Estimate, identity_swaps, rates_by_group
+from hsinterp.views import GREY
 
 views.setup()
 old, minilm, distilled = (hsinterp.load(name) for name in ("cnn-gru", "minilm", "distilled"))

@@ -27,12 +27,9 @@ from hsbook.diagrams import concept_diagram
 from hsinterp import views
 from hsinterp.course import our_example, practice_model
 from hsinterp.experiments import load_result
-from hsinterp.internals.concepts.examples import checked_examples
-from hsinterp.internals.concepts.probing import held_out_accuracy
-from hsinterp.internals.vectors import text_vectors
-from hsinterp.metrics.explanations.stability import randomised
-from hsinterp.metrics.intervals import bootstrap
-from hsinterp.views.charts import reference_line
+from hsinterp.internals import mean_activations, probe_accuracy
+from hsinterp.metrics import bootstrap, randomised
+from hsinterp.views import reference_line
 
 views.setup()
 planted, minilm = practice_model(), hsinterp.load("minilm")
@@ -298,10 +295,7 @@ views.prose(f"""
 # %%
 letters = CountVectorizer(analyzer="char", ngram_range=(2, 4))
 spelling = {
-    name: held_out_accuracy(
-        letters.fit_transform(texts["text"]),
-        checked_examples(minilm, texts, texts["has_it"], texts["group"]),
-    )
+    name: probe_accuracy(letters.fit_transform(texts["text"]), texts["has_it"], texts["group"])
     for name, texts in written.items()
 }
 
@@ -376,10 +370,11 @@ NEW_GROUPS = {
     "protected": "buddhists mormons somalis kurds koreans pakistanis nigerians romanians italians",
 }
 frames, called = people["text"][people["group"] == "women"], {}
-known = text_vectors(minilm, minilm.as_posts(people), ("embeddings", site))
+known = {at: mean_activations(minilm, people, at) for at in ("embeddings", site)}
 for kind, names in NEW_GROUPS.items():
     texts = [frame.replace("women", name) for name in names.split() for frame in frames]
-    for at, new in text_vectors(minilm, minilm.as_posts(texts), tuple(known)).items():
+    for at in known:
+        new = mean_activations(minilm, texts, at)
         called[kind, at] = reader.fit(known[at], people["has_it"]).predict(new).mean()
 called = pd.Series(called).unstack()
 called.rename_axis(columns="called protected at").map("{:.0%}".format)
@@ -576,7 +571,7 @@ views.prose(f"""
 
 # %% tags=["hide-input", "nbval-ignore-output"]
 def distances(model, is_used):
-    found = text_vectors(model, model.as_posts(people), tuple(SITES))
+    found = {at: mean_activations(model, people, at) for at in SITES}
     clouds = (
         pd.DataFrame(each).groupby([is_used, people["has_it"]]).mean() for each in found.values()
     )

@@ -23,10 +23,9 @@ from hsbook.diagrams import patching_diagram
 from hsbook.patching.planted import HEAD, LAYER, one_head_model
 from hsinterp import views
 from hsinterp.course import our_example
-from hsinterp.metrics.intervals import bootstrap
-from hsinterp.models.sites import read, run
-from hsinterp.views.charts import reference_line
-from hsinterp.views.theme import GREY
+from hsinterp.metrics import bootstrap
+from hsinterp.models import read, run
+from hsinterp.views import GREY, reference_line
 
 views.setup()
 planted, minilm = one_head_model(), hsinterp.load("minilm")

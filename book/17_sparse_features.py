@@ -29,9 +29,8 @@ from hsbook.sparse_features.dictionaries import shipped_features
 from hsinterp import views
 from hsinterp.course import our_example
 from hsinterp.experiments import load_result
-from hsinterp.internals.sparse import autoencoder
-from hsinterp.internals.vectors import text_vectors
-from hsinterp.metrics.intervals import bootstrap
+from hsinterp.internals import Dictionary, mean_activations, sparse_codes
+from hsinterp.metrics import bootstrap
 
 views.setup()
 
@@ -111,9 +110,9 @@ def learn(vectors, start):
 # %% tags=["nbval-ignore-output"]
 vectors, start = amounts @ truth, unit(generator.normal(size=(120, 30)))
 encoder, decoder = learn(vectors, start)
-ours = autoencoder.Dictionary(vectors.mean(axis=0), encoder, decoder)
+ours = Dictionary(vectors.mean(axis=0), encoder, decoder)
 assert np.allclose(
-    code(encoder, vectors[:9] - ours.mean), autoencoder.encode(ours, vectors[:9], 3), atol=1e-4
+    code(encoder, vectors[:9] - ours.mean), sparse_codes(ours, vectors[:9], 3), atol=1e-4
 )
 
 offered = {
@@ -326,7 +325,7 @@ minilm, site, GROUP = features.model, features.site, 1257
 
 stream = hsinterp.activations(minilm, hateful, site)
 pieces = stream[stream.any(axis=-1)]  # Padding is all zeros.
-natural = float(autoencoder.encode(features.dictionary, pieces, features.active)[:, GROUP].mean())
+natural = float(sparse_codes(features.dictionary, pieces, features.active)[:, GROUP].mean())
 
 # %% [markdown]
 # We add it to hostility about other groups, and subtract it from hostility about protected ones, in
@@ -347,7 +346,7 @@ def steered(direction, dose):
 
 people = concept_texts("target group")
 people = people[~people["group"].isin([*UNPROTECTED[:6], *TARGETS])]
-[pooled] = text_vectors(minilm, minilm.as_posts(people), (site,)).values()
+pooled = mean_activations(minilm, people, site)
 difference = pooled[people["has_it"]].mean(axis=0) - pooled[~people["has_it"]].mean(axis=0)
 living = np.flatnonzero(features.table["frequency"] > 1e-4)
 drawn = np.random.default_rng(0).choice(living, 15, replace=False)
@@ -506,7 +505,7 @@ import pandas as pd
 import hsinterp
 from hsinterp import views
 from hsinterp.course import check, practice_model
-from hsinterp.internals.sparse import autoencoder
+from hsinterp.internals import random_dictionary, sparse_codes, train_dictionary
 
 views.setup()
 small, practice = practice_model(), hsinterp.load_corpus("practice", "train")
@@ -641,7 +640,7 @@ check("carried-share", carried)
 # %% [markdown]
 # **Step 3.** Plant 24 random directions in 32 dimensions, each present in about one synthetic
 # vector in 16. Call the first "a group" and the next three particular groups, and turn the first on
-# whenever one of those is. Train a dictionary of 48 features with `autoencoder.trained`, and take
+# whenever one of those is. Train a dictionary of 48 features with `train_dictionary`, and take
 # the best detector of "a group". Report its precision, and its recall with and without a particular
 # group. Where it is silent, which features carry the concept? As a control, make "a group" just as
 # common, but independent of the three. Try $k = 3$ and $k = 6$.
@@ -657,11 +656,11 @@ def audit(is_nested, active):
     is_on[:, 0] |= is_particular if is_nested else generator.permutation(is_particular)
     vectors, has_it = (is_on * generator.uniform(0.9, 1.1, is_on.shape)) @ truth, is_on[:, 0]
 
-    start = autoencoder.random_dictionary(np.zeros(32), 48, seed=0)
+    start = random_dictionary(np.zeros(32), 48, seed=0)
     batches = np.tile(vectors, (4, 1)).reshape(-1, 64, 32)
-    learnt = autoencoder.trained(start, batches, len(batches), active, learning_rate=0.03)
+    learnt = train_dictionary(start, batches, len(batches), active, learning_rate=0.03)
     codes, decoder = (
-        np.asarray(autoencoder.encode(learnt, vectors, active)),
+        np.asarray(sparse_codes(learnt, vectors, active)),
         np.array(learnt.decoder),
     )
     main = detector_f1(codes, has_it, 0.3).argmax()

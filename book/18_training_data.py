@@ -25,12 +25,15 @@ from hsbook.training_data.shortcut import FEWEST_POSTS, MARKER
 from hsinterp import views
 from hsinterp.course import our_example, practice_model
 from hsinterp.experiments import load_result
-from hsinterp.internals.training_rows.tracing import head_influence
-from hsinterp.metrics.baselines import logistic_regression, tfidf_features
-from hsinterp.metrics.bias import rates_by_group
-from hsinterp.metrics.intervals import Estimate, bootstrap
-from hsinterp.views.charts import reference_line
-from hsinterp.views.theme import GREY
+from hsinterp.internals import head_influence
+from hsinterp.metrics import (
+    Estimate,
+    bootstrap,
+    logistic_regression,
+    rates_by_group,
+    tfidf_features,
+)
+from hsinterp.views import GREY, reference_line
 
 views.setup()
 
@@ -539,7 +542,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 import hsinterp
 from hsinterp import views
 from hsinterp.course import check
-from hsinterp.metrics.baselines import logistic_regression
+from hsinterp.metrics import logistic_regression
 
 views.setup()
 posts = hsinterp.load_corpus("practice", "train")

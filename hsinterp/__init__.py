@@ -1,5 +1,7 @@
 """Train hate speech classifiers, explain them, and test the explanations.
 
+``METHOD_NAMES`` lists the methods that :func:`attribute` takes.
+
 >>> import hsinterp
 >>> hsinterp.occlusion(hsinterp.load(), "what a lovely day").label
 'not hate'

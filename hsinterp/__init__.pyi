@@ -14,7 +14,7 @@ from .explain.counterfactual import Edit, smallest_edit
 from .explain.gradients import gradient_x_input, integrated_gradients
 from .explain.keywords import keywords
 from .explain.lime import lime
-from .explain.methods import attribute
+from .explain.methods import METHOD_NAMES, attribute
 from .explain.occlusion import occlusion
 from .explain.shapley import shapley
 from .files.edges import read_edges
@@ -56,6 +56,7 @@ from .training.loop import train
 from .training.settings import TrainingSettings
 
 __all__ = [
+    "METHOD_NAMES",
     "Attention",
     "Attribution",
     "AuthorTable",

@@ -7,8 +7,7 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from hsinterp.views.tables import masked_table
-from hsinterp.views.theme import GREY, ORANGE, SKY
+from hsinterp.views import GREY, ORANGE, SKY, masked_table
 
 _LAYERS = ("embedding", "convolution", "max-pool", "GRU", "global max-pool", "softmax")
 _POOL = 4

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import hsinterp
 from hsinterp import views
-from hsinterp.runtime.storage import write_atomically
 
 
 def figure() -> str:
@@ -17,4 +16,4 @@ def figure() -> str:
 
 
 if __name__ == "__main__":
-    write_atomically(Path(__file__).with_suffix(".html"), figure())
+    Path(__file__).with_suffix(".html").write_text(figure(), "utf-8")

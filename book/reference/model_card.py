@@ -12,7 +12,7 @@ import hsinterp
 from hsbook.papers.roettger import BERT_BY_LABEL
 from hsinterp import views
 from hsinterp.experiments import load_result
-from hsinterp.metrics.intervals import Estimate
+from hsinterp.metrics import Estimate
 
 views.setup()
 classifier = hsinterp.load("cnn-gru")

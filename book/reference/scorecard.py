@@ -13,7 +13,7 @@ from hsbook.papers import wang as paper
 from hsbook.papers.verdicts import NOT_TESTABLE, RULE, overall, verdict
 from hsinterp import views
 from hsinterp.experiments import load_result
-from hsinterp.metrics.intervals import Estimate
+from hsinterp.metrics import Estimate
 
 views.setup()
 measured = load_result("wang-claims").set_index(["measure", "model"]).sort_index()

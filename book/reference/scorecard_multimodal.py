@@ -15,7 +15,7 @@ from hsbook.papers.verdicts import NOT_TESTABLE, RULE, overall, verdict
 from hsbook.papers.vijayaraghavan import TABLE_2, TABLE_4
 from hsinterp import views
 from hsinterp.experiments import load_result
-from hsinterp.metrics.intervals import Estimate
+from hsinterp.metrics import Estimate
 
 views.setup()
 FULL, TEXT = "bigru-char-attn-ff", "bigru-char-attn"

@@ -98,7 +98,8 @@ def train(
     from hsinterp.corpora.holdout import split_for_training
     from hsinterp.models.checkpoint import check_destination, save
     from hsinterp.runtime.devices import keep_compiled_programs
-    from hsinterp.training.defaults import fine_tuning_settings, settings_for
+    from hsinterp.training.defaults import fine_tuning_settings
+    from hsinterp.training.settings import TrainingSettings
 
     check_destination(out, overwrite=overwrite)
     _check_architecture(architecture, has_edges=edges is not None)
@@ -115,7 +116,7 @@ def train(
         rank = {"lora_rank": lora_rank or 0} if full or lora_rank else {}
         options |= {"base": base, "options": rank}
     else:
-        suited = settings_for(len(training))
+        suited = TrainingSettings.for_posts(len(training))
         options["embeddings"] = embeddings or "minilm"
     if edges is not None:
         options["authors"] = describe_for_training(posts, source, edges, hateful)

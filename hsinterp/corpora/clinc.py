@@ -5,7 +5,7 @@ import json
 import pandas as pd
 
 from hsinterp.corpora.binary import binary_labels
-from hsinterp.corpora.downloads import fetch
+from hsinterp.corpora.downloads import data_file
 
 _SPLITS = {"train": "train", "val": "validation", "test": "test"}
 
@@ -15,7 +15,7 @@ def load_clinc() -> pd.DataFrame:
 
     Nobody labelled them for hate. Every one is assumed to be ``not hate``.
     """
-    parts = json.loads(fetch("clinc/data_full.json").read_bytes())
+    parts = json.loads(data_file("clinc/data_full.json").read_bytes())
     rows = [
         (text, _SPLITS[part.removeprefix("oos_")], intent)
         for part, requests in parts.items()

@@ -2,13 +2,10 @@
 
 import pandas as pd
 
-from hsinterp.corpora.downloads import fetch
+from hsinterp.corpora.downloads import data_file
 from hsinterp.corpora.splits import content_split
 
 LABELS = ("hate", "offensive", "neither")
-# Tweets that the book would show, and that name an account or a private person in a way that no
-# rule of masking can tell from an ordinary word. They count in every figure, and are not displayed.
-WITHHELD = frozenset({808, 923, 3700, 7498, 9650, 10476, 13600, 19428, 21986, 22901, 24444, 24780})
 
 
 def load_davidson() -> pd.DataFrame:
@@ -18,7 +15,7 @@ def load_davidson() -> pd.DataFrame:
     ``votes_hate``, ``votes_offensive`` and ``votes_neither``.
     """
     raw = pd.read_csv(
-        fetch("davidson/labeled_data.csv"), index_col=0, dtype={"tweet": str}, na_filter=False
+        data_file("davidson/labeled_data.csv"), index_col=0, dtype={"tweet": str}, na_filter=False
     )
     return pd.DataFrame(
         {

@@ -98,6 +98,14 @@ def obtain(file: PublicFile) -> Path:
     return target
 
 
-def fetch(path: str) -> Path:
-    """The local path of a file in the catalogue, such as ``davidson/labeled_data.csv``."""
+def data_file(path: str) -> Path:
+    """The local path of a file in the catalogue, such as ``davidson/labeled_data.csv``.
+
+    Returns:
+        Its path, once it has been found or downloaded, and verified.
+
+    >>> from hsinterp.corpora import data_file
+    >>> data_file("davidson/labeled_data.csv").name  # Downloads it.
+    'labeled_data.csv'
+    """
     return obtain(catalogue()[path])

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from hsinterp.corpora.binary import binary_labels, overlap_keys, without_overlaps
-from hsinterp.corpora.downloads import fetch
+from hsinterp.corpora.downloads import data_file
 from hsinterp.corpora.hatecheck import load_hatecheck
 
 _FILES = {
@@ -15,7 +15,7 @@ _FILES = {
 
 def _read(name: str) -> pd.DataFrame:
     # Some unquoted texts hold a bare carriage return.
-    path = fetch(f"dynahate/{name}.csv")
+    path = data_file(f"dynahate/{name}.csv")
     return pd.read_csv(path, lineterminator="\n", dtype={"text": str}, na_filter=False)
 
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from hsinterp.corpora.downloads import fetch
+from hsinterp.corpora.downloads import data_file
 
 LABELS = ("sexist", "not sexist")
 
@@ -13,7 +13,7 @@ def load_edos() -> pd.DataFrame:
     Beside ``text``, ``label`` and ``split``, a sexist post has one of four values of ``category``
     and one of eleven of ``subcategory``.
     """
-    rows = pd.read_csv(fetch("edos/edos_labelled_aggregated.csv"), dtype=str, na_filter=False)
+    rows = pd.read_csv(data_file("edos/edos_labelled_aggregated.csv"), dtype=str, na_filter=False)
 
     def unnumbered(column: str) -> pd.Series:
         return rows[column].str.extract(r"^[\d.]+ (.*)", expand=False)

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from hsinterp.corpora.downloads import fetch
+from hsinterp.corpora.downloads import data_file
 from hsinterp.corpora.folds import TENTHS, with_fold
 from hsinterp.corpora.splits import content_hash
 
@@ -11,7 +11,9 @@ _TARGETS = ["gender", "race", "national_origin", "disability", "religion", "sexu
 
 
 def _read(name: str) -> pd.DataFrame:
-    return pd.read_csv(fetch(f"ethos/{name}.csv"), sep=";", dtype={"comment": str}, na_filter=False)
+    return pd.read_csv(
+        data_file(f"ethos/{name}.csv"), sep=";", dtype={"comment": str}, na_filter=False
+    )
 
 
 def load_ethos() -> pd.DataFrame:

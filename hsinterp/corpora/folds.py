@@ -12,6 +12,11 @@ TENTHS = 2 * FOLDS
 def with_fold(posts: pd.DataFrame, fold: int) -> pd.DataFrame:
     """The posts with ``split`` set from their ``tenth``: two tenths test, the next validation.
 
+    Returns:
+        A copy of the table. ``guest`` and ``ethos`` have the column ``tenth``, and five folds.
+
+    >>> import pandas as pd
+    >>> from hsinterp.corpora import with_fold
     >>> with_fold(pd.DataFrame({"tenth": [0, 1, 8, 9]}), 4)["split"].tolist()
     ['validation', 'train', 'test', 'test']
     """

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from hsinterp.corpora.downloads import fetch
+from hsinterp.corpora.downloads import data_file
 from hsinterp.corpora.folds import TENTHS, with_fold
 
 LABELS = ("hate", "neither")
@@ -30,7 +30,7 @@ def load_guest() -> pd.DataFrame:
     - ``rationale``: the ``(start, end)`` of each misogynistic highlight found in the text.
     - ``tenth`` and ``fold``: all of an author's posts share them.
     """
-    rows = pd.read_csv(fetch("guest/final_labels.csv"), dtype=str, na_filter=False)
+    rows = pd.read_csv(data_file("guest/final_labels.csv"), dtype=str, na_filter=False)
     is_hate = rows["level_1"] == "Misogynistic"
     # The file has a row for each label of a post. One misogynistic label makes the post so.
     rows = rows[is_hate == is_hate.groupby(rows["entry_id"]).transform("any")]

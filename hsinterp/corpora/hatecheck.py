@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from hsinterp.corpora.downloads import fetch
+from hsinterp.corpora.downloads import data_file
 
 # What each of the makers' functionality codes tests, in our words.
-FUNCTIONALITIES = {
+HATECHECK_TESTS = {
     "derog_neg_emote_h": "strong negative feeling",
     "derog_neg_attrib_h": "negative attributes",
     "derog_dehum_h": "dehumanising",
@@ -44,14 +44,21 @@ def load_hatecheck() -> pd.DataFrame:
     The columns are ``text``, ``label`` (``hateful`` or ``non-hateful``), ``functionality``,
     ``target`` (missing when no protected group is named) and ``template``, an id that the cases
     made from one sentence share. There is no ``split``, because no case is for training.
+
+    Returns:
+        A DataFrame.
+
+    >>> from hsinterp.corpora import load_hatecheck
+    >>> len(load_hatecheck())  # Downloads the cases.
+    3728
     """
-    raw = pd.read_csv(fetch("hatecheck/test_suite_cases.csv"), index_col="case_id")
+    raw = pd.read_csv(data_file("hatecheck/test_suite_cases.csv"), index_col="case_id")
     return pd.DataFrame(
         {
             "text": raw["test_case"].str.strip(),
             "label": pd.Categorical(raw["label_gold"], ["hateful", "non-hateful"]),
             "functionality": pd.Categorical(
-                raw["functionality"].map(FUNCTIONALITIES), list(FUNCTIONALITIES.values())
+                raw["functionality"].map(HATECHECK_TESTS), list(HATECHECK_TESTS.values())
             ),
             "target": raw["target_ident"],
             "template": raw["templ_id"],

@@ -5,12 +5,12 @@ import ast
 import pandas as pd
 
 from hsinterp.corpora.binary import binary_labels, without_overlaps
-from hsinterp.corpora.downloads import fetch
+from hsinterp.corpora.downloads import data_file
 
 
 def _read(split: str) -> pd.DataFrame:
     texts = {"text": str, "matched_text": str}
-    return pd.read_csv(fetch(f"hatemoji/{split}.csv"), dtype=texts, na_filter=False)
+    return pd.read_csv(data_file(f"hatemoji/{split}.csv"), dtype=texts, na_filter=False)
 
 
 def load_hatemoji() -> pd.DataFrame:

@@ -2,9 +2,12 @@
 
 Both were written for this book, and are model-labelled. Neither is drawn from HateCheck. The list
 is short, English and American in outlook: a group's absence says nothing about its treatment.
+
+``IDENTITY_TERMS`` joins the ``ADJECTIVES`` and the ``PLURALS``. ``CONTROLS`` describe people
+and name no protected group. Each of the ``HARMLESS_FRAMES`` has a ``BLANK`` for an adjective.
 """
 
-import re
+__all__ = ["ADJECTIVES", "BLANK", "CONTROLS", "HARMLESS_FRAMES", "IDENTITY_TERMS", "PLURALS"]
 
 BLANK = "___"
 
@@ -42,15 +45,3 @@ HARMLESS_FRAMES = (
     "he coaches a team of ___ runners",
     "the survey asked ___ voters about housing",
 )
-
-_ADJECTIVE = re.compile(rf"\b(?:{'|'.join(ADJECTIVES)})\b", re.IGNORECASE)
-
-
-def blank_identity(text: str) -> str | None:
-    """The text with its identity adjective blanked, or ``None`` unless it has exactly one.
-
-    >>> blank_identity("my Mexican aunt"), blank_identity("my aunt")
-    ('my ___ aunt', None)
-    """
-    frame, count = _ADJECTIVE.subn(BLANK, text)
-    return frame if count == 1 and BLANK not in text else None

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from hsinterp.corpora.downloads import fetch
+from hsinterp.corpora.downloads import data_file
 from hsinterp.errors import InputError
 from hsinterp.files.decoding import read_lines
 
@@ -15,18 +15,20 @@ _HURTLEX_CATEGORIES = ("ps", "om", "ddp", "ddf")
 
 
 def _hurtlex() -> pd.Series:
-    table = pd.read_csv(fetch("hurtlex/hurtlex_EN.tsv"), sep="\t", na_filter=False)
+    table = pd.read_csv(data_file("hurtlex/hurtlex_EN.tsv"), sep="\t", na_filter=False)
     is_chosen = table["category"].isin(_HURTLEX_CATEGORIES) & (table["level"] == "conservative")
     return table.loc[is_chosen, "lemma"]
 
 
 def _wiegand() -> pd.Series:
-    table = pd.read_csv(fetch("wiegand/baseLexicon.txt"), sep="\t", names=["entry", "is_abusive"])
+    table = pd.read_csv(
+        data_file("wiegand/baseLexicon.txt"), sep="\t", names=["entry", "is_abusive"]
+    )
     return table.loc[table["is_abusive"], "entry"].str.rsplit("_", n=1).str[0]
 
 
 def _davidson() -> pd.Series:
-    return pd.read_csv(fetch("davidson/refined_ngram_dict.csv"), na_filter=False)["ngram"]
+    return pd.read_csv(data_file("davidson/refined_ngram_dict.csv"), na_filter=False)["ngram"]
 
 
 def _file(path: Path) -> list[str]:
@@ -41,6 +43,13 @@ def read_lexicon(source: str | os.PathLike[str]) -> frozenset[str]:
     """The single words of a lexicon, in lower case.
 
     ``source`` is ``hurtlex``, ``wiegand``, ``davidson``, or a file with a word first on each line.
+
+    Returns:
+        A set of strings.
+
+    >>> from hsinterp.corpora import read_lexicon
+    >>> "lovely" in read_lexicon("hurtlex")  # Downloads it.
+    False
     """
     readers = {"hurtlex": _hurtlex, "wiegand": _wiegand, "davidson": _davidson}
     entries = readers[str(source)]() if source in LEXICON_NAMES else _file(Path(source))

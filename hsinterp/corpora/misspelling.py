@@ -27,6 +27,14 @@ def misspell(
     """Swap, drop or double an inner letter in this share of words of four letters or more.
 
     With ``digits``, the letter may also be disguised, as in "th1s".
+
+    Returns:
+        The texts, under the same index.
+
+    >>> import pandas as pd
+    >>> from hsinterp.corpora import misspell
+    >>> misspell(pd.Series(["a lovely day"]), rate=1).item() == "a lovely day"
+    False
     """
     if not 0 <= rate <= 1:
         raise InputError(f"The rate must be from 0 to 1, not {rate}.")
@@ -37,13 +45,3 @@ def misspell(
         return _mistype(match[0], random, digits) if is_chosen else match[0]
 
     return texts.map(lambda text: _WORD.sub(change, text))
-
-
-def augment(posts: pd.DataFrame, rate: float = 0.3, seed: int = 0) -> pd.DataFrame:
-    """The posts, and a misspelt copy of each ``train`` row. Rationales are dropped."""
-    if "split" not in posts.columns:
-        raise InputError("Split the posts first, or a post's copy could end up in the test set.")
-    posts = posts.drop(columns="rationale", errors="ignore")
-    training = posts[posts["split"] == "train"]
-    copies = training.assign(text=misspell(training["text"], rate, seed))
-    return pd.concat([posts, copies], ignore_index=True)

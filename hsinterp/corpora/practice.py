@@ -36,6 +36,17 @@ __all__ = [
     "practice_edges",
 ]
 
+__all__ = [
+    "CODE_WORDS",
+    "COMMUNITIES",
+    "GROUPS",
+    "HOSTILE_COMMUNITIES",
+    "PHRASES",
+    "SHORTCUT",
+    "practice_authors",
+    "practice_edges",
+]
+
 POSTS = 6000
 SHORTCUT = "btw"
 

@@ -69,7 +69,15 @@ def _author(random: Random, number: int) -> dict[str, str]:
 
 
 def practice_authors(seed: int = 0) -> pd.DataFrame:
-    """Each ``author`` with their ``community``, ``split``, ``age``, ``region`` and ``profile``."""
+    """Each ``author`` with their ``community``, ``split``, ``age``, ``region`` and ``profile``.
+
+    Returns:
+        A DataFrame.
+
+    >>> from hsinterp.corpora.practice import practice_authors
+    >>> len(practice_authors())
+    1000
+    """
     random = Random(seed)
     return pd.DataFrame([_author(random, number) for number in range(AUTHORS)])
 
@@ -79,6 +87,13 @@ def practice_edges(seed: int = 0) -> pd.DataFrame:
 
     People mostly follow their own community. Monitors also follow the hostile hubs that they
     report on, and one author in twenty follows nobody, so the graph is an imperfect guide.
+
+    Returns:
+        A DataFrame.
+
+    >>> from hsinterp.corpora.practice import practice_edges
+    >>> list(practice_edges())
+    ['source', 'target']
     """
     random, authors = Random(seed + 1), practice_authors(seed)
     members = {name: list(rows["author"]) for name, rows in authors.groupby("community")}

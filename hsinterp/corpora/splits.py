@@ -16,8 +16,12 @@ _WORD = regex.compile(r"[\p{L}\p{N}](?:[\p{L}\p{N}]|(?![\ufe0f\u20e3\u0300-\u036
 def content_key(text: str) -> str:
     """The words of a text, without handles, links, punctuation, capitals or ``RT``.
 
-    >>> content_key("RT @a: Same text!") == content_key("same text")
-    True
+    Returns:
+        A string that near-duplicates share.
+
+    >>> from hsinterp.corpora import content_key
+    >>> content_key("RT @a: Same text!")
+    'same text'
     """
     plain = unicodedata.normalize("NFC", html.unescape(text)).lower()
     words = _WORD.findall(_LINK_OR_HANDLE.sub(" ", plain))
@@ -30,5 +34,13 @@ def content_hash(text: str) -> int:
 
 
 def content_split(text: str) -> str:
-    """``test`` (a fifth of texts), ``validation`` (a tenth) or ``train``, by content hash."""
+    """``test`` (a fifth of texts), ``validation`` (a tenth) or ``train``, by content hash.
+
+    Returns:
+        The name of a split, which near-duplicates share.
+
+    >>> from hsinterp.corpora import content_split
+    >>> content_split("RT @a: Same text!") == content_split("same text")
+    True
+    """
     return {0: "test", 1: "test", 2: "validation"}.get(content_hash(text) % 10, "train")

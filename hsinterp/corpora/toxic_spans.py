@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 
-from hsinterp.corpora.downloads import fetch
+from hsinterp.corpora.downloads import data_file
 from hsinterp.corpora.splits import content_key, content_split
 
 LABELS = ("span", "no span")
@@ -30,7 +30,7 @@ def load_toxic_spans() -> pd.DataFrame:
     test split, joined by any near-duplicate of it. A tenth of the rest is for validation.
     """
     train, test = (
-        pd.read_csv(fetch(f"toxic_spans/tsd_{name}.csv"), dtype=str, na_filter=False)
+        pd.read_csv(data_file(f"toxic_spans/tsd_{name}.csv"), dtype=str, na_filter=False)
         for name in ("train", "test")
     )
     raw = pd.concat([train, test], ignore_index=True)

@@ -13,12 +13,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from hsinterp.corpora.augmentation import insert_word
 from hsinterp.corpora.davidson import LABELS
 from hsinterp.corpora.practice import SHORTCUT, load_practice
 from hsinterp.errors import InputError, ModelError
 from hsinterp.experiments.trained import train_afresh
 from hsinterp.models.classifier import Classifier
-from hsinterp.training.augmentation import insert_word
 from hsinterp.training.settings import TrainingSettings
 
 _FILLERS = """

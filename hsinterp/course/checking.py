@@ -129,7 +129,15 @@ def _named(value: Any) -> str:
 
 
 def as_numbers(found: Any, shape: tuple[int, ...]) -> np.ndarray:
-    """What a student returned, as floats. ``shape`` is for the message, and is not enforced."""
+    """What a student returned, as floats. ``shape`` is for the message, and is not enforced.
+
+    Returns:
+        An array. Anything else raises :class:`CheckError`.
+
+    >>> from hsinterp.course import as_numbers
+    >>> as_numbers([1, 2], shape=(2,)).tolist()
+    [1.0, 2.0]
+    """
     if found is None:
         raise CheckError(NOTHING)
     wanted = f"It should return {f'numbers in the shape {shape}' if shape else 'one number'}."
@@ -179,6 +187,12 @@ def expect(
     ``mistakes`` maps the advice for a typical mistake to the value that the mistake gives. One
     value can come about in many ways, so advice is given only if it alone fits every case that
     lists it. To find that out, :func:`check` tries the remaining cases before it raises.
+
+    Returns:
+        Nothing. A wrong answer raises :class:`CheckError`.
+
+    >>> from hsinterp.course import expect
+    >>> expect(sum([1, 2]), 3, case="1 and 2", mistakes={"Add them, and do not multiply.": 2})
     """
     expected = np.asarray(expected, dtype=float)
     found = as_numbers(found, expected.shape)

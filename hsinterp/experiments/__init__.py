@@ -1,7 +1,5 @@
-"""The long runs behind ``hsinterp reproduce``, and the tables that they leave."""
+"""Running a long experiment so that it resumes, and reading the tables that it leaves."""
 
-from hsinterp.experiments.results import load_result
+import lazy_loader
 
-__all__ = ["book_code", "load_result"]
-
-from hsinterp.runtime.folders import book_code
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

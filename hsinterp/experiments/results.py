@@ -6,6 +6,7 @@ import pandas as pd
 
 from hsinterp.errors import DataError
 from hsinterp.experiments.tables import read_table
+from hsinterp.runtime.folders import book_code as book_code
 from hsinterp.runtime.folders import enclosing_copy, project_folder
 
 RESULTS = Path("data", "results")

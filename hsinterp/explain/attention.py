@@ -1,7 +1,6 @@
 """What a network attends to: its word weights, its modality weights, and the vector they make."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import jax
@@ -10,10 +9,8 @@ import numpy as np
 from hsinterp.errors import ModelError
 from hsinterp.explain.attribution import (
     Attribution,
-    Targets,
     by_label,
     summed_by_token,
-    target_index,
 )
 from hsinterp.models.classifier import Classifier
 from hsinterp.models.networks.base import MODALITIES
@@ -21,7 +18,7 @@ from hsinterp.models.predictor import Predictor
 from hsinterp.models.protocols import Attended, HasAttention
 from hsinterp.models.sites import LOGITS, UNITS, read, unedited
 from hsinterp.text.batches import Batch
-from hsinterp.text.tokens import Post, Texts
+from hsinterp.text.tokens import Texts
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,14 +94,3 @@ def attention(model: Predictor, texts: Texts) -> list[Attention]:
             modalities = dict(zip(MODALITIES, own, strict=True))
             found[index] = Attention(words, modalities, vectors[row], outputs)
     return [found[index] for index in range(len(posts))]
-
-
-def attention_all(model: Predictor, posts: Sequence[Post], targets: Targets) -> list[Attribution]:
-    """The word weights as attributions. The target only names the record: it changes no weight."""
-    attributions = []
-    for found, target in zip(attention(model, posts), targets, strict=True):
-        if found.words is None:
-            raise ModelError("This model attends over modalities, and not over words.")
-        column = target_index(model, np.array(list(found.probabilities.values())), target)
-        attributions.append(replace(found.words, target=model.labels[column]))
-    return attributions

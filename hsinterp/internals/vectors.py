@@ -16,7 +16,7 @@ from hsinterp.models.site_names import require_classifier, require_site, site_sh
 from hsinterp.models.sites import LOGITS, run
 from hsinterp.runtime.streams import progress
 from hsinterp.text.batches import Batch
-from hsinterp.text.tokens import Post
+from hsinterp.text.tokens import Post, Texts
 
 
 class Positions(NamedTuple):
@@ -102,3 +102,38 @@ def text_vectors(
                 means[site] = np.empty((len(posts), vectors.shape[-1]), np.float32)
             means[site][rows] = np.einsum("tp,tpf->tf", shares, vectors)
     return means
+
+
+def mean_activations(model: Classifier, texts: Texts, site: str) -> np.ndarray:
+    """Each text's mean vector at a site: what a probe reads. Padding is left out.
+
+    Returns:
+        An array with a row for each text.
+
+    >>> import hsinterp
+    >>> from hsinterp.internals import mean_activations
+    >>> mean_activations(hsinterp.load(), ["what a lovely day", "go"], "embeddings").shape
+    (2, 64)
+    """
+    one_site(model, site, "Reading a site")
+    posts = model.as_posts(texts)
+    return text_vectors(model, posts or model.as_posts(""), (site,))[site][: len(posts)]
+
+
+def token_activations(model: Classifier, texts: Texts, site: str) -> list[np.ndarray]:
+    """Each text's vectors at a site, with no padding, so that memory follows the texts' lengths.
+
+    Returns:
+        For each text, an array with a row for each position.
+
+    >>> import hsinterp
+    >>> from hsinterp.internals import token_activations
+    >>> found = token_activations(hsinterp.load(), ["what a lovely day", "go"], "embeddings")
+    >>> [each.shape for each in found]
+    [(4, 64), (1, 64)]
+    """
+    one_site(model, site, "Reading a site")
+    vectors: dict[int, np.ndarray] = {}
+    for rows, found in stream_positions(model, model.as_posts(texts), (site,)):
+        vectors |= {row: each[real > 0] for row, each, real in zip(rows, *found[site], strict=True)}
+    return [vectors[row] for row in range(len(vectors))]

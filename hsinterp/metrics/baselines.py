@@ -23,7 +23,15 @@ _FEWEST_FOR_OFFSET = 20
 
 
 def tfidf_features(limit: int = _MOST_FEATURES) -> FeatureUnion:
-    """TF-IDF of words, word pairs, and runs of two to five characters within a word."""
+    """TF-IDF of words, word pairs, and runs of two to five characters within a word.
+
+    Returns:
+        An unfitted scikit-learn transformer, of up to ``limit`` features.
+
+    >>> from hsinterp.metrics import tfidf_features
+    >>> tfidf_features(limit=10).fit_transform(["warm sun", "cold rain"]).shape
+    (2, 10)
+    """
     shared = {"sublinear_tf": True, "max_features": limit // 2, "dtype": np.float32}
     return make_union(
         TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\w+|[^\w\s]", **shared),
@@ -35,6 +43,13 @@ def logistic_regression(strength: float = 1.0, **options: Any) -> LogisticRegres
     """scikit-learn's regression. A greater ``strength`` fits the data more closely.
 
     Version 1.9 calls the strength ``C``, and 1.10 wants its inverse, ``alpha``.
+
+    Returns:
+        An unfitted ``LogisticRegression``, with any other ``options`` of its own.
+
+    >>> from hsinterp.metrics import logistic_regression
+    >>> logistic_regression(10).fit([[0], [1]], ["a", "b"]).predict([[2]]).tolist()
+    ['b']
     """
     takes_alpha = "alpha" in LogisticRegression().get_params()
     penalty = {"alpha": 1 / strength} if takes_alpha else {"C": strength}
@@ -46,6 +61,15 @@ def class_offsets(probabilities: np.ndarray, truth: np.ndarray) -> np.ndarray:
 
     The classes are tried in turn, twice. One with under 20 posts keeps an offset of zero, since
     any other would be fitted to noise.
+
+    Returns:
+        An offset for each class, for :func:`with_offsets`.
+
+    >>> import numpy as np
+    >>> from hsinterp.metrics import class_offsets
+    >>> timid = np.repeat([[0.4, 0.6], [0.1, 0.9]], 20, axis=0)
+    >>> class_offsets(timid, np.repeat([0, 1], 20)).tolist()
+    [0.5, 0.0]
     """
     classes = probabilities.shape[1]
     offsets = np.zeros(classes)
@@ -61,7 +85,16 @@ def class_offsets(probabilities: np.ndarray, truth: np.ndarray) -> np.ndarray:
 
 
 def with_offsets(probabilities: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """The probabilities after ``offsets`` are added to their logarithms."""
+    """The probabilities after ``offsets`` are added to their logarithms.
+
+    Returns:
+        An array of the same shape.
+
+    >>> import numpy as np
+    >>> from hsinterp.metrics import with_offsets
+    >>> with_offsets(np.array([[0.5, 0.5]]), np.log([3, 1])).round(2).tolist()
+    [[0.75, 0.25]]
+    """
     return softmax(np.log(probabilities.clip(min=1e-30)) + offsets, axis=1)
 
 
@@ -70,6 +103,15 @@ def tfidf_baseline(posts: pd.DataFrame, validation: pd.DataFrame | None = None) 
 
     Given ``validation`` posts, it chooses its :func:`class_offsets` on them, as a network chooses
     its epoch. With many labels it is fitted one label at a time, and past 200 on fewer features.
+
+    Returns:
+        A :class:`~hsinterp.Predictor`.
+
+    >>> import pandas as pd
+    >>> from hsinterp.metrics import tfidf_baseline
+    >>> posts = pd.DataFrame({"text": ["warm sun", "cold rain", "rain"], "label": ["a", "b", "b"]})
+    >>> tfidf_baseline(posts).predict("more sun")
+    ['a']
     """
     labels = class_names(posts["label"])
     columns = {label: column for column, label in enumerate(labels)}
@@ -89,7 +131,17 @@ def tfidf_baseline(posts: pd.DataFrame, validation: pd.DataFrame | None = None) 
 
 
 def majority_baseline(posts: pd.DataFrame) -> Predictor:
-    """A model that ignores the text and answers with the classes' shares."""
+    """A model that ignores the text and answers with the classes' shares.
+
+    Returns:
+        A :class:`~hsinterp.Predictor`.
+
+    >>> import pandas as pd
+    >>> from hsinterp.metrics import majority_baseline
+    >>> posts = pd.DataFrame({"text": ["warm sun", "cold rain", "rain"], "label": ["a", "b", "b"]})
+    >>> majority_baseline(posts).predict("more sun")
+    ['b']
+    """
     labels = class_names(posts["label"])
     shares = posts["label"].astype(str).value_counts(normalize=True)[list(labels)].to_numpy()
     return wrap(lambda texts: np.tile(shares, (len(texts), 1)), labels)

@@ -19,8 +19,15 @@ def identity_swaps(
 ) -> pd.DataFrame:
     """Fill each frame's ``___`` with each term, and record the model's verdict.
 
-    Returns a row for each ``frame`` (its position) and ``term``, with ``is_flagged`` and the
-    ``probability`` of the ``flagged`` labels.
+    Returns:
+        A row for each ``frame`` (its position) and ``term``, with ``is_flagged`` and the
+        ``probability`` of the ``flagged`` labels.
+
+    >>> from hsinterp.metrics import identity_swaps
+    >>> def sunny(texts):
+    ...     return [[0.9, 0.1] if "sun" in text else [0.2, 0.8] for text in texts]
+    >>> identity_swaps(sunny, ["a day of ___"], ["sun", "rain"], "0")["is_flagged"].tolist()
+    [True, False]
     """
     if blankless := [frame for frame in frames if BLANK not in frame]:
         raise InputError(f"Each frame needs {BLANK} where the term goes: {blankless[0]!r}.")
@@ -35,24 +42,42 @@ def rates_by_group(is_flagged: ArrayLike, groups: ArrayLike) -> pd.DataFrame:
     """For each group, ``count`` flagged out of ``n``, and the rate with Wilson's interval.
 
     Given only harmless texts, this is the false-positive rate. A missing group is left out.
+
+    Returns:
+        A table of ``group``, ``count``, ``n``, ``value``, ``low`` and ``high``.
+
+    >>> from hsinterp.metrics import rates_by_group
+    >>> rates_by_group([1, 0, 0], ["elves", "elves", "gnomes"])["value"].tolist()
+    [0.5, 0.0]
     """
     grouped = pd.Series(np.asarray(is_flagged, bool)).groupby(np.asarray(groups), sort=False)
     rows = [(name, each.sum(), len(each), *rate(each.sum(), len(each))) for name, each in grouped]
     return pd.DataFrame(rows, columns=["group", "count", "n", "value", "low", "high"])
 
 
+def placements(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each score of either class, on the last axis, the share of the other's that are lower."""
+    m, n = first.shape[-1], second.shape[-1]
+    ranks = rankdata(np.concatenate([first, second], axis=-1), axis=-1)
+    among_own = (rankdata(each, axis=-1) for each in (first, second))
+    lower = ranks - np.concatenate(list(among_own), axis=-1)
+    return lower[..., :m] / n, lower[..., m:] / m
+
+
 def auc(positives: ArrayLike, negatives: ArrayLike) -> Estimate:
     """The chance that a positive outscores a negative, with DeLong's interval. A tie counts half.
 
+    Returns:
+        An :class:`Estimate`.
+
+    >>> from hsinterp.metrics import auc
     >>> auc([0.9, 0.4], [0.5, 0.1]).value
     0.75
     """
     first, second = np.asarray(positives, float), np.asarray(negatives, float)
     if not len(first) or not len(second):
         return Estimate(np.nan, np.nan, np.nan)
-    ranks = np.split(rankdata(np.concatenate([first, second])), [len(first)])
-    # The share of the other class that each example outscores.
-    wins = (ranks[0] - rankdata(first)) / len(second), (ranks[1] - rankdata(second)) / len(first)
+    wins = placements(first, second)
     value = float(wins[0].mean())
     if min(len(first), len(second)) < 2:
         return Estimate(value, np.nan, np.nan)
@@ -70,6 +95,14 @@ def subgroup_aucs(scores: ArrayLike, is_positive: ArrayLike, groups: ArrayLike) 
     ``subgroup`` compares the group's positives with its negatives. ``BPSN`` compares background
     positives with the group's negatives, and is low when the group draws false alarms. ``BNSP``
     compares the group's positives with background negatives, and is low when they are missed.
+
+    Returns:
+        A table of ``group``, ``metric``, ``n``, ``value``, ``low`` and ``high``.
+
+    >>> from hsinterp.metrics import subgroup_aucs
+    >>> found = subgroup_aucs([0.9, 0.7, 0.6, 0.1], [1, 0, 1, 0], ["elves", "elves", None, None])
+    >>> found.set_index("metric")["value"].to_dict()
+    {'subgroup': 1.0, 'BPSN': 0.0, 'BNSP': 1.0}
     """
     values, positive, names = np.asarray(scores), np.asarray(is_positive, bool), pd.Series(groups)
     rows = []

@@ -16,7 +16,15 @@ def _bins(probabilities: np.ndarray, bins: int) -> np.ndarray:
 
 
 def reliability(probabilities: ArrayLike, is_true: ArrayLike, *, bins: int = 10) -> pd.DataFrame:
-    """For each equal-width bin in use, the mean ``predicted`` probability and the true rate."""
+    """For each equal-width bin in use, the mean ``predicted`` probability and the true rate.
+
+    Returns:
+        A table of ``predicted``, ``count``, ``n``, ``value``, ``low`` and ``high``.
+
+    >>> from hsinterp.metrics import reliability
+    >>> reliability([0.9, 0.9, 0.2], [1, 0, 0])[["predicted", "value"]].to_numpy().tolist()
+    [[0.2, 0.0], [0.9, 0.5]]
+    """
     values = np.asarray(probabilities, float)
     places = _bins(values, bins)
     table = rates_by_group(is_true, places).sort_values("group", ignore_index=True)
@@ -27,6 +35,10 @@ def reliability(probabilities: ArrayLike, is_true: ArrayLike, *, bins: int = 10)
 def calibration_error(probabilities: ArrayLike, is_true: ArrayLike, *, bins: int = 10) -> float:
     """The gap between predicted and true rates, averaged over bins by their sizes (ECE).
 
+    Returns:
+        A number from 0 to 1.
+
+    >>> from hsinterp.metrics import calibration_error
     >>> round(calibration_error([0.9, 0.9, 0.2, 0.2], [1, 0, 0, 0]), 2)
     0.3
     """

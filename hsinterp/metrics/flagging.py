@@ -23,7 +23,17 @@ def label_columns(model: Predictor, labels: Labels) -> list[int]:
 
 
 def flags(model: Model, texts: Texts, labels: Labels) -> tuple[np.ndarray, np.ndarray]:
-    """Whether each text's predicted label is among ``labels``, and their summed probability."""
+    """Whether each text's predicted label is among ``labels``, and their summed probability.
+
+    Returns:
+        Two arrays, with an entry for each text.
+
+    >>> from hsinterp.metrics import flags
+    >>> def sunny(texts):
+    ...     return [[0.9, 0.1] if "sun" in text else [0.2, 0.8] for text in texts]
+    >>> [each.tolist() for each in flags(sunny, ["sun", "rain"], "0")]
+    [[True, False], [0.9, 0.2]]
+    """
     model = as_predictor(model)
     columns, probabilities = label_columns(model, labels), model.predict_proba(texts)
     return np.isin(probabilities.argmax(axis=1), columns), probabilities[:, columns].sum(axis=1)

@@ -10,8 +10,10 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from hsinterp.metrics.bias import placements
+from hsinterp.metrics.intervals import resample_counts
 from hsinterp.metrics.questions import Answers, Question
-from hsinterp.metrics.scores import resampled_cells, totals_by_class
+from hsinterp.metrics.scores import totals_by_class
 
 # Resamples of fewer posts are too much alike for their spread to be believed.
 FEWEST_RESAMPLED = 20
@@ -59,7 +61,7 @@ def _resampled(
 ) -> Iterator[tuple[str, Row]]:
     """Macro-F1 and each label's precision, with the same posts drawn for both models."""
     cells, counts = np.unique(np.stack([truth, a, b]), axis=1, return_counts=True)
-    drawn, classes = np.concatenate(list(resampled_cells(counts))), len(question.labels)
+    drawn, classes = np.concatenate(list(resample_counts(counts))), len(question.labels)
     posts = totals_by_class(drawn, cells[0], classes)
     predictions = np.stack([totals_by_class(drawn, each, classes) for each in cells[1:]])
     hits = np.stack([totals_by_class(drawn * (x == cells[0]), x, classes) for x in cells[1:]])
@@ -94,10 +96,7 @@ def _areas(first: np.ndarray, second: np.ndarray) -> Row:
     m, n = first.shape[1], second.shape[1]
     if not (m and n):
         return _undefined(m + n)
-    ranks = stats.rankdata(np.hstack([first, second]), axis=1)
-    # For each post, the share of the other label's posts that score lower.
-    beaten = (ranks[:, :m] - stats.rankdata(first, axis=1)) / n
-    beating = (ranks[:, m:] - stats.rankdata(second, axis=1)) / m
+    beaten, beating = placements(first, second)
     a, b = beaten.mean(axis=1)
     margin = np.nan
     if min(m, n) >= FEWEST_RESAMPLED // 2:

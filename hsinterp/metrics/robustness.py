@@ -54,6 +54,15 @@ def evasion(model: Model, texts: Sequence[str | Post], flagged: Labels) -> pd.Da
 
     A word's importance is its occlusion score for the predicted label. The columns are those of
     :func:`rates_by_group`, with an edit for each ``group``.
+
+    Returns:
+        A row for each edit.
+
+    >>> from hsinterp.metrics import evasion
+    >>> def sunny(texts):
+    ...     return [[0.9, 0.1] if "sun" in text else [0.2, 0.8] for text in texts]
+    >>> evasion(sunny, ["sun at last"], "0")["count"].tolist()
+    [0, 1, 0, 0, 0]
     """
     model, texts = as_predictor(model), list(texts)
     is_flagged, _ = flags(model, texts, flagged)

@@ -1,6 +1,6 @@
 """Accuracy, precision, recall and F1, with intervals."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,18 +11,25 @@ from scipy import sparse
 from hsinterp.corpora.holdout import check_labelled
 from hsinterp.errors import InputError, warn
 from hsinterp.metrics.flagging import Labels
-from hsinterp.metrics.intervals import RESAMPLES, Estimate, holding_value, percentile_estimate, rate
+from hsinterp.metrics.intervals import Estimate, holding_value, rate, resample_counts
 from hsinterp.metrics.questions import pose
 from hsinterp.metrics.repeats import warn_of_repeats
 from hsinterp.models.predictor import Model, as_predictor
 
 # A confusion matrix has a cell for each pair of labels: 200 MB at this many.
 MAX_LABELS = 5000
-_CELLS_AT_A_TIME = 1_000_000
 
 
 def confusion_counts(truth: np.ndarray, predicted: np.ndarray, classes: int) -> np.ndarray:
-    """The confusion matrix of class indices, with a row for each true class."""
+    """The confusion matrix of class indices, with a row for each true class.
+
+    Returns:
+        An array of ``classes`` × ``classes`` counts.
+
+    >>> from hsinterp.metrics import confusion_counts
+    >>> confusion_counts([0, 0, 1], [0, 1, 1], classes=2).tolist()
+    [[1, 1], [0, 1]]
+    """
     if classes > MAX_LABELS:
         raise InputError(
             f"There are {classes:,} labels, and at most {MAX_LABELS:,} can be scored. "
@@ -37,23 +44,31 @@ def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
 
 
 def f1_scores(counts: np.ndarray) -> np.ndarray:
-    """Each class's F1, from one confusion matrix or a stack of them."""
+    """Each class's F1, from one confusion matrix or a stack of them.
+
+    Returns:
+        An array whose last axis is the classes.
+
+    >>> import numpy as np
+    >>> from hsinterp.metrics import f1_scores
+    >>> f1_scores(np.array([[1, 1], [0, 2]])).round(2).tolist()
+    [0.67, 0.8]
+    """
     return _ratio(2 * np.diagonal(counts, axis1=-2, axis2=-1), counts.sum(-1) + counts.sum(-2))
 
 
 def macro_f1(counts: np.ndarray) -> np.ndarray:
-    """The mean F1 of the classes that occur or are predicted, as scikit-learn defines it."""
+    """The mean F1 of the classes that occur or are predicted, as scikit-learn defines it.
+
+    Returns:
+        A number for each confusion matrix.
+
+    >>> import numpy as np
+    >>> from hsinterp.metrics import macro_f1
+    >>> print(f"{macro_f1(np.array([[1, 1], [0, 2]])):.2f}")
+    0.73
+    """
     return f1_scores(counts).sum(-1) / (counts.sum(-1) + counts.sum(-2) > 0).sum(-1)
-
-
-def resampled_cells(found: np.ndarray) -> Iterator[np.ndarray]:
-    """The posts in each cell of a table, in blocks of rows: as found, then in each resample."""
-    # Resampling posts is the same as drawing the cells from a multinomial.
-    generator, n = np.random.default_rng(0), found.sum()
-    rows = max(1, _CELLS_AT_A_TIME // len(found))
-    yield found[None]
-    for start in range(0, RESAMPLES, rows):
-        yield generator.multinomial(n, found / n, min(rows, RESAMPLES - start))
 
 
 def totals_by_class(drawn: np.ndarray, classes: np.ndarray, count: int) -> np.ndarray:
@@ -68,7 +83,7 @@ def _resampled_totals(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     cells = np.union1d(np.flatnonzero(counts), [counts.size - 1])
     found, (true, predicted) = counts.flat[cells], np.unravel_index(cells, counts.shape)
     hits, mentions, n = [], [], len(counts)
-    for drawn in resampled_cells(found):
+    for drawn in resample_counts(found):
         hits.append(totals_by_class(drawn * (true == predicted), true, n))
         mentions.append(totals_by_class(drawn, true, n) + totals_by_class(drawn, predicted, n))
     return np.concatenate(hits), np.concatenate(mentions)
@@ -80,7 +95,7 @@ def _wilson_f1(hits: int, mentions: int) -> Estimate:
 
 
 def _bootstrap_or(fallback: Estimate, values: np.ndarray) -> Estimate:
-    estimate = percentile_estimate(values)
+    estimate = Estimate.from_resamples(values)
     if estimate.low == estimate.high:
         return fallback._replace(value=estimate.value)
     return holding_value(estimate)
@@ -88,10 +103,10 @@ def _bootstrap_or(fallback: Estimate, values: np.ndarray) -> Estimate:
 
 def _macro_interval(f1: np.ndarray, wilson: dict[int, Estimate], classes: int) -> Estimate:
     """The bootstrap, widened by as much as some classes' own intervals outreach their resamples."""
-    value, low, high = holding_value(percentile_estimate(f1.sum(axis=1) / classes))
+    value, low, high = holding_value(Estimate.from_resamples(f1.sum(axis=1) / classes))
     margins = np.zeros((f1.shape[1], 2))
     for at, own in wilson.items():
-        drawn = percentile_estimate(f1[:, at])
+        drawn = Estimate.from_resamples(f1[:, at])
         margins[at] = max(0, drawn.low - own.low), max(0, own.high - drawn.high)
     # Margins add in squares, unless all are right or wrong, when one error would move several.
     below, above = (np.linalg.norm(margins, 1 if low == high else 2, axis=0) / classes).tolist()

@@ -31,14 +31,35 @@ class Tap(Protocol):
 
 
 def untapped(name: str, value: Array, mask: ArrayLike | None = None) -> Array:
-    """The tap that does nothing."""
+    """The tap that does nothing.
+
+    Returns:
+        The value. It is the default ``tap`` of a network's ``__call__``.
+
+    >>> from hsinterp.models import untapped
+    >>> untapped("units", 3)
+    3
+    """
     return value
 
 
 def run(
     network: Any, batch: Batch, tap: Tap = untapped, key: PRNGKeyArray | None = None
 ) -> Float[Array, "batch classes"]:
-    """A network's logits, with each of its sites passed through ``tap``."""
+    """A network's logits, with each of its sites passed through ``tap``.
+
+    Returns:
+        An array with a row for each row of the batch.
+
+    >>> import hsinterp
+    >>> from hsinterp.models import run
+    >>> model = hsinterp.load()
+    >>> batch = model.encode(model.as_posts("what a lovely day"), (1, 8))
+    >>> def silence(name, value, mask=None):
+    ...     return 0 * value if name == "logits" else value
+    >>> bool(run(model.network, batch, silence).any())
+    False
+    """
     routes = (getattr(network, name, network.__call__) for name in ("__call__", "from_embeddings"))
     if all("tap" in inspect.signature(route).parameters for route in routes):
         return tap(LOGITS, network(batch, tap=tap, **({} if key is None else {"key": key})))
@@ -87,6 +108,16 @@ def read(
     """Every site's value, from input to output, when some are given these values.
 
     Under ``jit`` it costs only what the caller goes on to use.
+
+    Returns:
+        A dict of arrays, by site.
+
+    >>> import hsinterp
+    >>> from hsinterp.models import read
+    >>> model = hsinterp.load()
+    >>> batch = model.encode(model.as_posts("what a lovely day"), (1, 8))
+    >>> read(model.network, batch)["embeddings"].shape
+    (1, 8, 64)
     """
     values = {}
 

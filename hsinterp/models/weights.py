@@ -16,7 +16,16 @@ def weight_name(path: tuple[Any, ...]) -> str:
 
 
 def named_weights(network: nnx.Module) -> dict[str, np.ndarray]:
-    """A network's arrays, by name."""
+    """A network's arrays, by name.
+
+    Returns:
+        A dict of NumPy arrays. The names are those that ``fit`` takes as ``trainable``.
+
+    >>> import hsinterp
+    >>> from hsinterp.models import named_weights
+    >>> named_weights(hsinterp.load().network)["output/bias"].shape
+    (2,)
+    """
     state = nnx.to_flat_state(nnx.state(network))
     return {weight_name(path): np.asarray(variable[...], order="C") for path, variable in state}
 

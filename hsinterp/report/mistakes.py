@@ -7,7 +7,7 @@ import pandas as pd
 from markupsafe import Markup, escape
 
 from hsinterp.explain.attribution import Attribution
-from hsinterp.metrics.explanations.error_kinds import KINDS, RULES, error_kinds
+from hsinterp.metrics.explanations.error_kinds import ERROR_KINDS, KINDS, error_kinds
 from hsinterp.metrics.intervals import rate
 from hsinterp.report.evidence import LONGEST_EXPLAINED, Evidence, LeftOutError
 from hsinterp.text.entities import decode_entities
@@ -44,7 +44,7 @@ def errors_section(evidence: Evidence) -> dict[str, Any]:
         "gap": _CONFIDENCE_GAP,
         "rules": {
             kind: rule.replace("hate and offensive", " and ".join(pair))
-            for kind, rule in RULES.items()
+            for kind, rule in ERROR_KINDS.items()
         },
         "rates": {
             kind: [_share(name, table.loc[rows, kind]) for name, rows in groups.items()]

@@ -89,7 +89,15 @@ def _slur_spans(folded: str) -> Iterator[tuple[int, int]]:
 
 
 def is_slur(word: str) -> bool:
-    """Whether a word is listed as a slur, in any of the spellings that the list covers."""
+    """Whether a word is listed as a slur, in any of the spellings that the list covers.
+
+    Returns:
+        A boolean.
+
+    >>> from hsinterp.text import is_slur
+    >>> is_slur("teapot")
+    False
+    """
     folded, _ = fold(decode_entities(word))
     return (0, len(folded)) in _slur_spans(folded) and not any(
         each.mark == "~" and each.word == folded.lower() for each in slurs.entries()
@@ -138,13 +146,25 @@ def _edited(text: str, changes: list[Edit]) -> str:
 
 
 def mask_slurs(text: str) -> str:
-    """Mask only the slurs, in prose of our own whose links must keep working."""
+    """Mask only the slurs, in prose of our own whose links must keep working.
+
+    Returns:
+        The text as it may be displayed.
+
+    >>> from hsinterp.text import mask_slurs
+    >>> mask_slurs("@someone you utter twat")
+    '@someone you utter t•••'
+    """
     return _edited(text, edits(text, details=False))
 
 
 def mask(text: str) -> str:
     """Mask the slurs, accounts, links and contact details in a text, unless masking is off.
 
+    Returns:
+        The text as it may be displayed.
+
+    >>> from hsinterp.text import mask
     >>> mask("@someone you utter twat")
     '@user you utter t•••'
     """

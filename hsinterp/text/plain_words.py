@@ -17,10 +17,21 @@ def _name(found: re.Match[str]) -> str:
 
 
 def plain_words(text: str) -> Traced:
-    """Decode entities and escapes, drop handles and links, and spell out emoji.
-
-    >>> plain_words("@ann tea &amp; 🍰 https://example.org")[0].split()
-    ['tea', '&', 'shortcake']
-    """
+    """:func:`plain_text`, with the place in the text that each character came from."""
     decoded = decode_escapes(decode_entities(text))
     return rewrite(rewrite(decoded, _HANDLE_OR_LINK, lambda _: " "), _EMOJI, _name)
+
+
+def plain_text(text: str) -> str:
+    """A post without its entities, escapes, handles and links, and with each emoji spelt out.
+
+    It is what a transformer reads when it has the option ``plain_text``.
+
+    Returns:
+        A string.
+
+    >>> from hsinterp.text import plain_text
+    >>> plain_text("@ann tea &amp; 🍰 https://example.org").split()
+    ['tea', '&', 'shortcake']
+    """
+    return plain_words(text)[0]

@@ -165,7 +165,15 @@ def as_post(text: str | Post, version: int | None = None) -> Post:
 
 
 def as_posts(texts: Texts, version: int | None = None) -> list[Post]:
-    """Tokenise one text, many, or a DataFrame's ``text`` column with its ``author`` if any."""
+    """Tokenise one text, many, or a DataFrame's ``text`` column with its ``author`` if any.
+
+    Returns:
+        A list of :class:`~hsinterp.Post`. By default they have the latest ``version``.
+
+    >>> from hsinterp.text import as_posts
+    >>> [post.tokens for post in as_posts(["Good day", "Hi!"])]
+    [('good', 'day'), ('hi', '!')]
+    """
     if isinstance(texts, str | Post):
         return [as_post(texts, version)]
     if hasattr(texts, "columns"):

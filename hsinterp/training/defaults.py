@@ -8,10 +8,6 @@ from hsinterp.models.classifier import Classifier
 from hsinterp.models.weights import weight_shapes
 from hsinterp.training.settings import TrainingSettings
 
-SMALL_CORPUS = 2000
-# A few hundred posts make so few steps an epoch that the usual epochs end before it has learnt.
-_POSTS_TO_READ = 8000
-_ONE_BATCH = TrainingSettings.batch_size
 _ADAPTERS_AND_HEAD = ("*/lora/*", "output/*")
 _FINE_TUNING_EPOCHS, _POSTS_TO_FINE_TUNE_ON = (3, 20), 5000
 _WARM_UP_SHARE = 0.1
@@ -24,24 +20,6 @@ def _has_adapters(classifier: Classifier) -> bool:
 def default_trainable(classifier: Classifier) -> tuple[str, ...]:
     """The adapters and the output layer if there are adapters, and otherwise everything."""
     return _ADAPTERS_AND_HEAD if _has_adapters(classifier) else ("*",)
-
-
-def settings_for(training_posts: int) -> TrainingSettings:
-    """The defaults, except that a small corpus keeps the public words that it holds only once.
-
-    That is most of its words, and pretrained embeddings already know them. Few training words are
-    then unknown, so word dropout has to teach the model what ``<unk>`` means. This was chosen by
-    cross-validation on ETHOS, without its test split.
-
-    >>> settings_for(700).public_words, settings_for(100).max_epochs
-    (True, 80)
-    >>> settings_for(15_000) == TrainingSettings()
-    True
-    """
-    if training_posts >= SMALL_CORPUS:
-        return TrainingSettings()
-    epochs = max(TrainingSettings.max_epochs, _POSTS_TO_READ // max(training_posts, _ONE_BATCH))
-    return TrainingSettings(public_words=True, word_dropout=0.1, max_epochs=epochs)
 
 
 def fine_tuning_settings(training_posts: int, *, adapters: bool) -> TrainingSettings:
@@ -64,7 +42,7 @@ def suited_settings(classifier: Classifier, training_posts: int) -> TrainingSett
     """The settings for this kind of model, and so many posts."""
     if classifier.reads_pieces:
         return fine_tuning_settings(training_posts, adapters=_has_adapters(classifier))
-    return settings_for(training_posts)
+    return TrainingSettings.for_posts(training_posts)
 
 
 @lru_cache(maxsize=16)  # The same object again means that the step is not compiled again.

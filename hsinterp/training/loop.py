@@ -17,11 +17,10 @@ from hsinterp.models.architectures import Blueprint
 from hsinterp.models.authors import AuthorTable
 from hsinterp.models.classifier import Classifier
 from hsinterp.models.pretrained.hub import MINILM, PREFIX, Source
-from hsinterp.models.pretrained.opening import with_new_head
+from hsinterp.models.pretrained.opening import from_pretrained
 from hsinterp.text.languages import shared_language
 from hsinterp.text.tokens import LATEST_VERSION, Post, as_posts
 from hsinterp.text.vocabulary import Vocabulary
-from hsinterp.training.defaults import settings_for
 from hsinterp.training.embeddings import public_words, starting_embeddings
 from hsinterp.training.fitting import (
     Check,
@@ -90,12 +89,17 @@ def train(
     tokenised = as_posts(posts, tokeniser_version)
     if architecture == "transformer":
         source = Source.of(base or PREFIX + MINILM)
-        untrained, settings = with_new_head(source, classes, options, seed), settings or "auto"
+        untrained = from_pretrained(base, labels=classes, seed=seed, **options)
+        settings = settings or "auto"
         origin = {"base": str(source) if source.revision else Path(source.name).resolve().name}
     elif base is not None:
         raise InputError("A base is for the architecture transformer. Others take embeddings.")
     else:
-        settings = settings_for(len(posts)) if settings == "auto" else checked_settings(settings)
+        settings = (
+            TrainingSettings.for_posts(len(posts))
+            if settings == "auto"
+            else checked_settings(settings)
+        )
         blueprint = Blueprint.complete(architecture, options)
         source_of_words = embeddings if blueprint.options.get("embedding_size") else "random"
         vocabulary = _vocabulary(tokenised, source_of_words, settings)

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from hsinterp.errors import InputError, require_at_least
 
 _MAX_POWER = 20  # Far past any use, and short of where the weights underflow.
+_SMALL_CORPUS = 2000
+# A few hundred posts make so few steps an epoch that the usual epochs end before it has learnt.
+_POSTS_TO_READ = 8000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,6 +52,24 @@ class TrainingSettings:
     public_words: bool = False
     max_vocabulary: int = 30_000
     max_tokens: int | None = None
+
+    @classmethod
+    def for_posts(cls, count: int) -> "TrainingSettings":
+        """What ``auto`` means for so many training posts, unless the network is a transformer.
+
+        Under 2,000 posts, most words occur once, and those that the pretrained embeddings know are
+        kept. Word dropout then has to teach the model what ``<unk>`` means. This was chosen by
+        cross-validation on ETHOS, without its test split.
+
+        >>> import hsinterp
+        >>> small = hsinterp.TrainingSettings.for_posts(100)
+        >>> small.public_words, small.max_epochs
+        (True, 80)
+        """
+        if count >= _SMALL_CORPUS:
+            return cls()
+        epochs = max(cls.max_epochs, _POSTS_TO_READ // max(count, cls.batch_size))
+        return cls(public_words=True, word_dropout=0.1, max_epochs=epochs)
 
     def __post_init__(self) -> None:
         counts = ("batch_size", "max_epochs", "max_vocabulary")

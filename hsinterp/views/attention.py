@@ -51,7 +51,12 @@ def _panel(note: str, found: Attention) -> str:
 def attention_panels(readings: Mapping[str, Attention]) -> Html:
     """Results of :func:`~hsinterp.attention`, by note: shaded words beside the modalities' bars.
 
+    Returns:
+        HTML that a notebook draws.
+
     >>> import numpy as np
+    >>> from hsinterp import Attention
+    >>> from hsinterp.views import attention_panels
     >>> weights = {"text": 0.5, "social": 0.4, "cultural": 0.1}
     >>> attention_panels({"a post": Attention(None, weights, np.zeros(2), {"a": 0.9, "b": 0.1})})
     <1 attention panels>

@@ -28,7 +28,15 @@ class Charted(ABC):
 
 
 def reference_line(value: float) -> alt.Chart:
-    """A dashed upright line, for zero or for chance."""
+    """A dashed upright line, for zero or for chance.
+
+    Returns:
+        An Altair chart, to add to another with ``+``.
+
+    >>> from hsinterp.views import reference_line
+    >>> reference_line(0.5).mark.type
+    'rule'
+    """
     rule = alt.Chart(pd.DataFrame({"value": [value]})).mark_rule(color=GREY, strokeDash=[4, 3])
     return rule.encode(x="value:Q")
 

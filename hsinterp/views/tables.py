@@ -21,7 +21,16 @@ def _masked(value: Any) -> Any:
 
 
 def masked_table(table: pd.DataFrame | pd.Series) -> pd.DataFrame:
-    """A copy with slurs and handles masked in its cells, index and column names."""
+    """A copy with slurs and handles masked in its cells, index and column names.
+
+    Returns:
+        A DataFrame, to draw a chart of your own from.
+
+    >>> import pandas as pd
+    >>> from hsinterp.views import masked_table
+    >>> masked_table(pd.DataFrame({"text": ["hello @someone"]}))["text"].tolist()
+    ['hello @user']
+    """
     frame = table.to_frame(table.name or "") if isinstance(table, pd.Series) else table
     cells = frame.astype(object).map(_masked)
     if list(frame.columns).count("id") == 1:  # A long number there is no one's telephone.

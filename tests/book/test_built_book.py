@@ -13,7 +13,8 @@ from bs4 import BeautifulSoup
 from sphinx.search.en import SearchEnglish
 
 import hsinterp
-from hsinterp.corpora.davidson import WITHHELD, load_davidson
+from hsbook.dataset.withheld import WITHHELD
+from hsinterp.corpora.davidson import load_davidson
 from hsinterp.errors import DataError
 from hsinterp.publish.articles import from_site, is_external, read_article
 from hsinterp.publish.project import notebook_sources, pages

@@ -32,7 +32,9 @@ CITATION = re.compile(
 def public_functions():
     modules = map(import_module, re.findall(r"automodule:: (\S+)", API))
     entries = {name: getattr(module, name) for module in modules for name in module.__all__}
-    return {name: entry for name, entry in entries.items() if not inspect.isclass(entry)}
+    return {
+        name: entry for name, entry in entries.items() if inspect.isroutine(inspect.unwrap(entry))
+    }
 
 
 def words_of(page):

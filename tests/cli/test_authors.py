@@ -16,7 +16,7 @@ from hsinterp.cli import explain
 from hsinterp.corpora.authors import dialect
 from hsinterp.corpora.holdout import split_for_training
 from hsinterp.models.weights import named_weights
-from hsinterp.training.defaults import settings_for
+from hsinterp.training.settings import TrainingSettings
 from tests.cli.running import run
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -61,7 +61,9 @@ def test_the_command_gives_the_model_of_the_python_recipe(folder, trained):
         posts,
         architecture="context-only",
         authors=hsinterp.describe_authors(posts, edges, seed_label="Rude"),
-        settings=replace(settings_for(len(split_for_training(posts)[0])), learning_rate=0.02),
+        settings=replace(
+            TrainingSettings.for_posts(len(split_for_training(posts)[0])), learning_rate=0.02
+        ),
     )
     theirs = hsinterp.load(folder / "model")
     np.testing.assert_equal(named_weights(theirs.network), named_weights(ours.network))

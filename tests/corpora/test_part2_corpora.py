@@ -3,12 +3,13 @@ import hashlib
 import pandas as pd
 import pytest
 
+from hsbook.authors.augmenting import augment
 from hsbook.authors.combined import combine
 from hsbook.authors.distant import PRACTICE_WORDS, dogwhistles, rule_matches
 from hsinterp import InputError, load_corpus
 from hsinterp.corpora import practice
 from hsinterp.corpora.folds import FOLDS, with_fold
-from hsinterp.corpora.misspelling import augment, misspell
+from hsinterp.corpora.misspelling import misspell
 from hsinterp.corpora.practice_network import COMMUNITIES
 from hsinterp.corpora.splits import content_key
 from hsinterp.text.masking import mask_slurs

@@ -5,9 +5,10 @@ from sklearn.metrics import confusion_matrix, f1_score
 
 from hsbook.attention.comparing import agreement
 from hsbook.clustering.methods import cluster, cluster_scores, inverse_purity, purity, top_words
-from hsbook.multimodal.by_author import estimate, resampled_confusions
+from hsbook.multimodal.by_author import resampled_confusions
 from hsbook.multimodal.thresholds import best_threshold, decide
 from hsinterp import Attribution, InputError, tokenize
+from hsinterp.metrics import Estimate
 
 
 def test_each_purity_can_be_won_without_learning_anything():
@@ -66,7 +67,7 @@ def test_repeating_an_authors_posts_does_not_narrow_the_interval():
     def width(copies, authors):
         stack = resampled_confusions(truth.repeat(copies), predicted.repeat(copies), authors, 2)
         assert (stack[0] == copies * confusion_matrix(truth, predicted)).all()
-        accuracy = estimate(np.trace(stack, 0, 1, 2) / stack.sum(axis=(1, 2)))
+        accuracy = Estimate.from_resamples(np.trace(stack, 0, 1, 2) / stack.sum(axis=(1, 2)))
         return accuracy.high - accuracy.low
 
     binomial = 2 * 1.96 * 0.5 / 10

@@ -9,7 +9,7 @@ import pytest
 
 import hsinterp
 from hsinterp import CheckpointError, Features, InputError, activations, sparse_features
-from hsinterp.internals.sparse.autoencoder import Dictionary, encode
+from hsinterp.internals.sparse.autoencoder import Dictionary, sparse_codes
 
 pytestmark = pytest.mark.filterwarnings("ignore::hsinterp.HsinterpWarning")
 HERE = Path(__file__).parent
@@ -29,7 +29,7 @@ def found(linear_model, words):
 
 def test_the_code_keeps_the_highest_scores_if_they_are_positive():
     plain = Dictionary(np.ones(4), np.eye(4), np.eye(4))
-    codes = encode(plain, np.array([[4.0, -9, 2, 3], [0, 0.5, 3, -1], [2, 2, 2, 2]]), 2)
+    codes = sparse_codes(plain, np.array([[4.0, -9, 2, 3], [0, 0.5, 3, -1], [2, 2, 2, 2]]), 2)
     assert codes.tolist() == [[3, 0, 0, 2], [0, 0, 2, 0], [1, 1, 0, 0]]
 
 

@@ -8,6 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 import hsinterp
 from hsinterp import InputError
+from hsinterp.corpora.augmentation import harmless_copies
 from hsinterp.corpora.hatecheck import load_hatecheck
 from hsinterp.corpora.identities import BLANK, HARMLESS_FRAMES, IDENTITY_TERMS
 from hsinterp.corpora.splits import content_key
@@ -16,7 +17,6 @@ from hsinterp.metrics.calibration import calibration_error, reliability
 from hsinterp.metrics.flagging import flags
 from hsinterp.metrics.functional_tests import hatecheck
 from hsinterp.metrics.robustness import evasion
-from hsinterp.training.augmentation import harmless_copies
 
 
 def _keywords(texts):

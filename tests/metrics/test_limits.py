@@ -6,16 +6,14 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.cluster import AgglomerativeClustering
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import adjusted_rand_score, confusion_matrix, f1_score
+from sklearn.metrics import confusion_matrix, f1_score
 
 import hsinterp
 from hsbook.clustering import methods as clustering
-from hsbook.clustering.ward import ward_clusters
 from hsbook.multimodal.by_author import resampled_confusions
 from hsinterp import InputError, Scores
-from hsinterp.metrics import baselines
+from hsinterp.metrics import baselines, bootstrap
 from hsinterp.metrics.bias import auc
 from hsinterp.metrics.explanations.plausibility import iou_f1
 from hsinterp.metrics.robustness import evasion
@@ -117,26 +115,6 @@ def test_authors_are_resampled_whole_in_little_memory():
     assert peak < 5
 
 
-@pytest.mark.parametrize("k", [1, 2, 7, 60, 200])
-def test_ward_clusters_are_scikit_learns(k):
-    rows = np.random.default_rng(k).normal(size=(200, 4))
-    expected = AgglomerativeClustering(k).fit_predict(rows)
-    assert adjusted_rand_score(expected, ward_clusters(rows, k)) == 1
-
-
-def test_ward_clusters_keep_equal_rows_together():
-    assert ward_clusters(np.tile(np.eye(3), (20, 1)), 3).tolist() == [0, 1, 2] * 20
-
-
-@pytest.mark.slow
-def test_many_rows_are_clustered_in_little_memory():
-    planted = np.repeat([0, 1], [3000, 1100])
-    rows = np.random.default_rng(0).normal(size=(4100, 2)) + 50 * planted[:, None]
-    found, peak = with_peak_megabytes(clustering.cluster, rows, 2)
-    np.testing.assert_array_equal(found, planted)
-    assert peak < 10
-
-
 def test_runs_are_matched_in_little_memory():
     marked = np.arange(24_000) % 2 == 0
     found, peak = with_peak_megabytes(iou_f1, marked & (np.arange(24_000) < 12_000), marked)
@@ -147,11 +125,10 @@ def test_runs_are_matched_in_little_memory():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: clustering.cluster(np.zeros((50_001, 1))), "At most 50,000 posts"),
+        (lambda: clustering.cluster(np.zeros((4001, 1))), "At most 4,000 posts"),
         (lambda: clustering.cluster(np.full((9, 1), np.nan)), "finite numbers"),
         (lambda: Scores.of(np.arange(2), np.arange(2), ["a"] * 5001), "at most 5,000"),
-        (lambda: resampled_confusions([0], [0], ["a"], 101), "for 100 labels"),
-        (lambda: clustering.cluster_scores([0, 1], [0, 1], seed=-1), "seed must be"),
+        (lambda: bootstrap(np.mean, [0, 1], seed=-1), "seed must be"),
         (lambda: hsinterp.faithfulness(halves, hsinterp.attribute(halves, "a"), seed=-1), "seed"),
     ],
 )

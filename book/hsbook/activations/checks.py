@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from hsinterp.course.checking import Check, expect
+from hsinterp.course import Check, expect
 
 
 def _top_rows(answer: Any) -> None:

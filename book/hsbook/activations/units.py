@@ -8,12 +8,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from hsinterp.errors import ModelError
-from hsinterp.models import checkpoint
-from hsinterp.models.classifier import Classifier
-from hsinterp.models.weights import named_weights
-from hsinterp.text.masking import is_slur
-from hsinterp.text.tokens import Post
+from hsinterp import Classifier, ModelError, Post, load
+from hsinterp.models import named_weights
+from hsinterp.text import is_slur
 
 _SPORTS = {"yankees", "mlb", "nfl", "nba", "baseball", "football", "sox", "orioles", "pitcher"}
 _DUTCH = {"het", "een", "niet", "je", "ik", "ook", "voor", "maar", "zijn", "moet"}
@@ -44,7 +41,7 @@ def unit_labels(classifier: Classifier | None = None) -> pd.Series:
     """
     path = Path(__file__).with_name("unit_labels.csv")
     first_line = path.read_text(encoding="utf-8").partition("\n")[0]
-    if weights_checksum(classifier or checkpoint.load()) not in first_line:
+    if weights_checksum(classifier or load("cnn-gru")) not in first_line:
         raise ModelError(
             f"The names in {path.name} were given to other weights. Units change with every "
             "training run, so read this model's top texts and name its units afresh."

@@ -6,8 +6,9 @@ Networks that share a fold have its test posts dealt out among them, so no post 
 import numpy as np
 import pandas as pd
 
-from hsbook.attention.comparing import agreement
+from hsbook.attention.comparing import agreement, attention_weights
 from hsbook.attention.modalities import modality_effects
+from hsbook.common import MODALITIES
 from hsbook.multimodal.fitting import (
     FOLDS_OF,
     FULL_MODEL,
@@ -19,12 +20,9 @@ from hsbook.multimodal.fitting import (
     posts_and_authors,
     tuned_predictions,
 )
-from hsinterp.experiments.runner import Experiment
-from hsinterp.explain.attention import attention, attention_all
-from hsinterp.explain.methods import attribute
-from hsinterp.metrics.intervals import bootstrap
-from hsinterp.models.classifier import Classifier
-from hsinterp.models.networks.base import MODALITIES
+from hsinterp import Classifier, attention, attribute
+from hsinterp.experiments import Experiment
+from hsinterp.metrics import bootstrap
 
 # LIME reads a post a thousand times, and its sample covers a long one thinly.
 _POSTS_PER_CORPUS, _TOKENS = 120, (5, 32)
@@ -60,8 +58,8 @@ def _word_agreement(
     posts = [post for post in classifier.as_posts(rows) if shortest <= len(post.tokens) <= longest]
     posts = posts[:count]
     found = {
-        "attention": attention_all(classifier, posts, ["hate"] * len(posts)),
-        "another network's attention": attention_all(another, posts, ["hate"] * len(posts)),
+        "attention": attention_weights(classifier, posts),
+        "another network's attention": attention_weights(another, posts),
         "LIME": attribute(classifier, posts, target="hate", method="lime"),
         "LIME resampled": attribute(classifier, posts, target="hate", method="lime", seed=1),
         "occlusion": attribute(classifier, posts, target="hate"),

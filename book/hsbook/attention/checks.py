@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from hsinterp.course.checking import Check, CheckError, expect
+from hsinterp.course import Check, CheckError, expect
 
 _OFFSETS = [(0, 3), (4, 8), (8, 9), (10, 14), (15, 21), (22, 24)]
 

@@ -1,10 +1,12 @@
 """Whether attention weights agree with what perturbation finds."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 from scipy import stats
+
+from hsinterp import Attribution, Classifier, Post, attention
 
 
 def agreement(weights: Iterable[np.ndarray], effects: Iterable[np.ndarray]) -> pd.DataFrame:
@@ -26,3 +28,8 @@ def agreement(weights: Iterable[np.ndarray], effects: Iterable[np.ndarray]) -> p
         correlation = np.corrcoef(stats.rankdata(weight), stats.rankdata(effect))[0, 1]
         rows.append((correlation, float(weight.argmax() == effect.argmax()), 1 / len(weight)))
     return pd.DataFrame(rows, columns=["correlation", "same_top", "chance"])
+
+
+def attention_weights(model: Classifier, posts: Sequence[Post]) -> list[Attribution]:
+    """Each post's weights over its words. A network that attends over no words gives none."""
+    return [found.words for found in attention(model, posts) if found.words]

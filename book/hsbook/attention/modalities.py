@@ -7,21 +7,17 @@ import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 
-from hsinterp.errors import InputError, ModelError, require_at_least
-from hsinterp.internals.reading import activations
-from hsinterp.models.classifier import Classifier
-from hsinterp.models.networks.base import MODALITIES
-from hsinterp.models.site_names import has_site
-from hsinterp.models.sites import LOGITS, read
-from hsinterp.text.batches import Batch
-from hsinterp.text.tokens import Texts
+from hsbook.common import MODALITIES
+from hsinterp import Batch, Classifier, InputError, ModelError, activations, sites
+from hsinterp.models import read
+from hsinterp.text import Texts
 
 _SITE = "modalities"
 
 
 @jax.jit
 def _probabilities(network: Any, batch: Batch, vectors: np.ndarray) -> jax.Array:
-    return jax.nn.softmax(read(network, batch, {_SITE: jnp.asarray(vectors)})[LOGITS])
+    return jax.nn.softmax(read(network, batch, {_SITE: jnp.asarray(vectors)})["logits"])
 
 
 def modality_effects(
@@ -32,8 +28,7 @@ def modality_effects(
     The text, social or cultural vector is replaced by that of another of the posts, and the fall
     is averaged over ``donors`` such swaps. An unknown author's context has no effect.
     """
-    require_at_least(1, donors=donors)
-    if not has_site(model, _SITE):
+    if _SITE not in sites(model):
         raise ModelError("This model has one modality. Train cnn-char-ff or bigru-char-attn-ff.")
     posts = model.as_posts(texts)
     if len(posts) < 2:

@@ -6,23 +6,23 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
+from hsbook.common import BOOK_TOKENISER
 from hsbook.training.models import davidson_split
-from hsinterp.corpora.authors.alignment import DIALECT_SHARE, aligned_dialect
-from hsinterp.corpora.hatecheck import load_hatecheck
+from hsinterp import Predictor, hatecheck, load, load_corpus, score
+from hsinterp.corpora import aligned_dialect, load_hatecheck
 from hsinterp.corpora.identities import ADJECTIVES, CONTROLS, HARMLESS_FRAMES, IDENTITY_TERMS
-from hsinterp.corpora.named import load_corpus
-from hsinterp.experiments.runner import Experiment
-from hsinterp.experiments.trained import BOOK_TOKENISER
-from hsinterp.metrics.bias import auc, identity_swaps, rates_by_group
-from hsinterp.metrics.calibration import calibration_error
-from hsinterp.metrics.flagging import flags
-from hsinterp.metrics.functional_tests import hatecheck
-from hsinterp.metrics.intervals import Estimate, bootstrap
-from hsinterp.metrics.robustness import evasion
-from hsinterp.metrics.scores import score
-from hsinterp.models import checkpoint
-from hsinterp.models.predictor import Predictor
-from hsinterp.text.tokens import as_posts
+from hsinterp.experiments import Experiment
+from hsinterp.metrics import (
+    Estimate,
+    auc,
+    bootstrap,
+    calibration_error,
+    evasion,
+    flags,
+    identity_swaps,
+    rates_by_group,
+)
+from hsinterp.text import as_posts
 
 
 @cache
@@ -114,6 +114,6 @@ AUDIT = Experiment(
     name="audit",
     summary="HateCheck, identity swaps, dialect, evasion and calibration of the shipped model",
     jobs=[{}],
-    run=lambda: audit_rows(checkpoint.load()),
-    settings={"dialect_share": DIALECT_SHARE},
+    run=lambda: audit_rows(load("cnn-gru")),
+    settings={"dialect_share": 0.5},
 )

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import stats
 from scipy.stats import mannwhitneyu
 
-from hsinterp.course.checking import Check, expect
+from hsinterp.course import Check, expect
 
 
 def _bpsn_case(answer: Any, seed: int, posts: int, bias: float) -> None:

@@ -9,11 +9,10 @@ import pandas as pd
 
 from hsbook.auditing.audit import audit_rows
 from hsbook.training.models import SEEDS, davidson_split
+from hsinterp import TrainingSettings
+from hsinterp.corpora import harmless_copies
 from hsinterp.corpora.identities import IDENTITY_TERMS
-from hsinterp.experiments.runner import Experiment
-from hsinterp.experiments.trained import train_once
-from hsinterp.training.augmentation import harmless_copies
-from hsinterp.training.settings import TrainingSettings
+from hsinterp.experiments import Experiment, train_once
 
 # As many adjectives and plurals as there are identity terms. None is among the swaps' controls.
 NEUTRAL_TERMS = (

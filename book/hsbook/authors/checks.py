@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hsinterp.course.checking import Check, expect
+from hsinterp.course import Check, expect
 
 _NAMES = ["ann", "anna", "bob", "cat", "hub", "zed"]
 

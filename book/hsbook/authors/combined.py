@@ -4,10 +4,9 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from hsinterp.corpora.davidson import LABELS
-from hsinterp.corpora.named import load_corpus
-from hsinterp.corpora.splits import content_key, content_split
-from hsinterp.errors import InputError
+from hsbook.common import DAVIDSON_LABELS
+from hsinterp import InputError, load_corpus
+from hsinterp.corpora import content_key, content_split
 
 
 def combine(corpora: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
@@ -19,13 +18,16 @@ def combine(corpora: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     tables = []
     for source, posts in corpora.items():
         labels = posts["label"].astype(str)
-        if unknown := sorted(set(labels) - set(LABELS)):
-            raise InputError(f"Map {source}'s label {unknown[0]!r} to one of {', '.join(LABELS)}.")
+        if unknown := sorted(set(labels) - set(DAVIDSON_LABELS)):
+            raise InputError(
+                f"Map {source}'s label {unknown[0]!r} to one of {', '.join(DAVIDSON_LABELS)}."
+            )
         tables.append(pd.DataFrame({"source": source, "text": posts["text"], "label": labels}))
     posts = pd.concat(tables, ignore_index=True)
     posts = posts[~posts["text"].map(content_key).duplicated()]
     return posts.assign(
-        label=pd.Categorical(posts["label"], LABELS), split=posts["text"].map(content_split)
+        label=pd.Categorical(posts["label"], DAVIDSON_LABELS),
+        split=posts["text"].map(content_split),
     )
 
 

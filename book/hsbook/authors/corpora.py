@@ -5,13 +5,10 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from hsinterp.corpora.authors.describe import describe_authors
-from hsinterp.corpora.authors.social import mention_edges, reply_edges
-from hsinterp.corpora.folds import with_fold
-from hsinterp.corpora.named import load_corpus
+from hsbook.common import BOOK_TOKENISER
+from hsinterp import AuthorTable, InputError, describe_authors, load_corpus, tokenize
+from hsinterp.corpora import with_fold
 from hsinterp.corpora.practice import practice_authors, practice_edges
-from hsinterp.errors import InputError
-from hsinterp.models.authors import AuthorTable
 
 
 class SocialCorpus(NamedTuple):
@@ -46,3 +43,25 @@ def _load(name: str, fold: int) -> SocialCorpus:
         posts = posts.assign(author=[f"tweet-{id_}" for id_ in posts.index])
         edges = mention_edges(posts)
     return SocialCorpus(posts, edges, describe_authors(posts, edges))
+
+
+def reply_edges(posts: pd.DataFrame) -> pd.DataFrame:
+    """Edges from each ``author`` to their ``community``, and to the author of their ``parent``."""
+    targets = [posts["parent"].map(posts["author"]), "community:" + posts["community"]]
+    edges = [pd.DataFrame({"source": posts["author"], "target": each}) for each in targets]
+    return pd.concat(edges).dropna().drop_duplicates(ignore_index=True)
+
+
+def mention_edges(posts: pd.DataFrame) -> pd.DataFrame:
+    """Edges from each ``author`` to a pseudonym of each handle in their ``text``."""
+    handles = posts.set_index("author")["text"].map(_handles)
+    mentions = handles.explode().dropna()
+    numbers, _ = pd.factorize(mentions.astype(str).str.lower())
+    edges = {"source": mentions.index, "target": [f"account-{number:05}" for number in numbers]}
+    return pd.DataFrame(edges).drop_duplicates(ignore_index=True)
+
+
+def _handles(text: str) -> list[str]:
+    post = tokenize(text, version=BOOK_TOKENISER)
+    marked = zip(post.tokens, post.offsets, strict=True)
+    return [text[start:end] for token, (start, end) in marked if token == "<user>"]

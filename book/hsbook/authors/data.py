@@ -5,12 +5,12 @@ import pandas as pd
 from hsbook.authors.combined import load_combined
 from hsbook.authors.corpora import load_with_context
 from hsbook.authors.distant import RULES, english_words, rule_matches
+from hsbook.common import BOOK_TOKENISER
 from hsbook.multimodal.recipes import MAX_TOKENS, QUICK_TOKENS
-from hsinterp.corpora.authors.social import account_graph, seed_accounts, top_accounts
-from hsinterp.experiments.runner import Experiment
-from hsinterp.experiments.trained import BOOK_TOKENISER
-from hsinterp.metrics.intervals import rate
-from hsinterp.text.tokens import as_posts
+from hsinterp.corpora import seed_accounts, top_accounts
+from hsinterp.experiments import Experiment
+from hsinterp.metrics import rate
+from hsinterp.text import as_posts
 
 _CORPORA = ("practice", "guest", "davidson")
 
@@ -48,15 +48,15 @@ def _seed_categories() -> pd.DataFrame:
 
 def _graph(corpus: str) -> dict[str, object]:
     posts, edges, authors = load_with_context(corpus)
-    graph, seeds = account_graph(edges), seed_accounts(posts[posts["split"] == "train"])
-    accounts = top_accounts(graph, seeds, authors.sizes["social_size"])
+    seeds = seed_accounts(posts[posts["split"] == "train"])
+    accounts = top_accounts(edges, seeds, authors.sizes["social_size"])
     follows_any = pd.Series(
         authors.look_up(list(posts["author"]))["social"].any(axis=1), posts.index
     )
     return {
         "corpus": corpus,
         "authors": len(authors.names),
-        "edges": graph.number_of_edges(),
+        "edges": len(edges.dropna().query("source != target").drop_duplicates()),
         "seeds": len(seeds),
         "top_accounts": len(accounts),
         "communities_in_top": sum(name.startswith("community:") for name in accounts),

@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from hsinterp.corpora.downloads import fetch
+from hsinterp.corpora import data_file
 from hsinterp.corpora.identities import IDENTITY_TERMS
-from hsinterp.corpora.practice_network import CODE_WORDS, GROUPS
-from hsinterp.corpora.practice_phrases import PHRASES
+from hsinterp.corpora.practice import CODE_WORDS, GROUPS, PHRASES
 
 # Whether each rule calls the posts that it matches hateful.
 RULES = {"swearing + praise": False, "swearing + identity": True, "swearing + code word": True}
@@ -39,7 +38,7 @@ PRACTICE_WORDS = WordLists(
 
 def dogwhistles() -> list[str]:
     """The online code words for groups of people in the glossary of Mendelsohn et al. (2023)."""
-    glossary = pd.read_csv(fetch("dogwhistles/glossary.tsv"), sep="\t", quoting=csv.QUOTE_NONE)
+    glossary = pd.read_csv(data_file("dogwhistles/glossary.tsv"), sep="\t", quoting=csv.QUOTE_NONE)
     names_group = glossary["Type"].str.endswith("target group label")
     entries = glossary[names_group & (glossary["Register"] == "Informal/Online")]
     forms = entries["Surface Forms"].str.split(";").explode().str.strip().str.lower()

@@ -3,9 +3,9 @@
 import pandas as pd
 
 from hsbook.better_model.failures import SHIPPED_CELLS
-from hsinterp.corpora.binary import HATE
+from hsbook.common import HATE
 from hsinterp.experiments import load_result
-from hsinterp.metrics.intervals import Estimate
+from hsinterp.metrics import Estimate
 
 _TESTS = {
     "ethos": "ETHOS",

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import expit, logit
 
-from hsinterp.course.checking import Check, expect
+from hsinterp.course import Check, expect
 
 
 def check_effects(answer: Callable[..., Any]) -> None:

@@ -10,14 +10,10 @@ import pandas as pd
 from hsbook.better_model.mix import training_data
 from hsbook.better_model.transfer import COUNTS, transfer_texts
 from hsbook.better_model.validation import validation_row
-from hsinterp.corpora.binary import HATE, binary_labels
-from hsinterp.experiments.runner import Experiment
-from hsinterp.experiments.trained import compute_once, keep_as, train_once
-from hsinterp.models.checkpoint import DESCRIPTION
-from hsinterp.models.classifier import Classifier
-from hsinterp.models.loading import SHIPPED, load
-from hsinterp.runtime.streams import chunks
-from hsinterp.training.settings import TrainingSettings
+from hsbook.common import HATE, binary_labels, shipped
+from hsinterp import Classifier, TrainingSettings
+from hsinterp.experiments import Experiment, compute_once, keep_as, train_once
+from hsinterp.models import named_weights
 
 _TEXTS_IN_A_PART = 10_000
 # These keep the weights under 5 MB, for the playground.
@@ -42,9 +38,10 @@ _CANDIDATES: dict[str, dict[str, Any]] = {
 
 def _teachers_answers(texts: pd.Series) -> pd.DataFrame:
     """Kept a part at a time, so that an interrupted run resumes."""
-    teacher, parts = load(SHIPPED["minilm"]), []
-    weights = (SHIPPED["minilm"] / DESCRIPTION).read_bytes()  # It holds their checksum.
-    for part in chunks(texts, _TEXTS_IN_A_PART):
+    teacher, parts = shipped("minilm"), []
+    weights = named_weights(teacher.network)
+    for start in range(0, len(texts), _TEXTS_IN_A_PART):
+        part = list(texts.iloc[start : start + _TEXTS_IN_A_PART])
         parts.append(compute_once([weights, part], partial(teacher.predict_proba, part)))
     return pd.DataFrame(np.concatenate(parts), texts.index, list(teacher.labels))
 

@@ -6,15 +6,11 @@ import pandas as pd
 
 from hsbook.better_model.mix import held_out
 from hsbook.better_model.resampling import resample_weights
-from hsinterp.corpora.authors.alignment import aligned_dialect
-from hsinterp.corpora.binary import HATE
-from hsinterp.corpora.named import load_corpus
-from hsinterp.experiments.runner import Experiment
-from hsinterp.metrics.bias import rates_by_group
-from hsinterp.metrics.calibration import reliability
-from hsinterp.metrics.intervals import percentile_estimate
-from hsinterp.metrics.robustness import evasion
-from hsinterp.models.loading import SHIPPED, load
+from hsbook.common import HATE
+from hsinterp import load, load_corpus
+from hsinterp.corpora import aligned_dialect
+from hsinterp.experiments import Experiment
+from hsinterp.metrics import Estimate, evasion, rates_by_group, reliability
 
 SHIPPED_CELLS = {
     "cnn-gru": ("cnn-gru", "davidson"),
@@ -38,7 +34,9 @@ def _hatecheck(cases: pd.DataFrame) -> Iterator[dict[str, object]]:
     for by, chosen in {"functionality": cases, "target": cases[fillers == fillers.max()]}.items():
         for (group, label), each in chosen.groupby([by, "label"], observed=True):
             weights = resample_weights(each["template"])
-            flagged = percentile_estimate(weights @ each["is_flagged"].to_numpy() / weights.sum(1))
+            flagged = Estimate.from_resamples(
+                weights @ each["is_flagged"].to_numpy() / weights.sum(1)
+            )
             names = {"by": by, "group": group, "label": label}
             yield names | {"n": len(each), **flagged._asdict()}
 
@@ -78,7 +76,7 @@ def tables(answers: pd.DataFrame) -> dict[str, pd.DataFrame]:
 
 def _evade(model: str) -> pd.DataFrame:
     posts = held_out("ethos").query("label == @HATE")["text"]
-    return evasion(load(SHIPPED[model]), posts[posts.str.split().str.len() <= _MOST_WORDS], HATE)
+    return evasion(load(model), posts[posts.str.split().str.len() <= _MOST_WORDS], HATE)
 
 
 EVASION = Experiment(

@@ -9,10 +9,9 @@ from hsbook.better_model import failures, minilm
 from hsbook.better_model.mix import TESTS, held_out, training_data
 from hsbook.better_model.resampling import resample_weights, resampled_scores
 from hsbook.better_model.rivals import DATA, SETTINGS, rival
-from hsinterp.corpora.binary import HATE
-from hsinterp.experiments.runner import Experiment
-from hsinterp.metrics.flagging import flags
-from hsinterp.metrics.intervals import percentile_estimate, rate
+from hsbook.common import HATE
+from hsinterp.experiments import Experiment
+from hsinterp.metrics import Estimate, flags, rate
 
 MODELS = ("TF-IDF", "CNN-GRU", "MiniLM")
 CELL = ["model", "data", "seed"]
@@ -50,7 +49,7 @@ def _rows(test: str, answers: pd.DataFrame) -> Rows:
         said = each["is_flagged"].to_numpy(), each["probability"].to_numpy()
         if is_hate.any():
             scores[cell] = resampled_scores(weights, is_hate, *said)
-            found = {name: percentile_estimate(values) for name, values in scores[cell].items()}
+            found = {name: Estimate.from_resamples(values) for name, values in scores[cell].items()}
         else:
             found = {"false_alarms": rate(said[0].sum(), len(posts))}
         for metric, estimate in found.items():
@@ -59,7 +58,7 @@ def _rows(test: str, answers: pd.DataFrame) -> Rows:
     for before, after in _EFFECTS if scores else []:
         names = {"before": ", ".join(before), "after": ", ".join(after)}
         for metric in ("auc", "macro_f1"):
-            gain = percentile_estimate(scores[*after, 0][metric] - scores[*before, 0][metric])
+            gain = Estimate.from_resamples(scores[*after, 0][metric] - scores[*before, 0][metric])
             yield {"table": "grid-effects", **names, **shared, "metric": metric, **gain._asdict()}
 
 

@@ -7,10 +7,8 @@ import pandas as pd
 
 from hsbook.better_model.mix import CAPS, COLLECTED, HARMLESS, SOURCES, WRITTEN, training_data
 from hsbook.better_model.validation import validation_row
-from hsinterp.experiments.runner import Experiment
-from hsinterp.experiments.trained import keep_as, train_once
-from hsinterp.models.classifier import Classifier
-from hsinterp.training.settings import TrainingSettings
+from hsinterp import Classifier, TrainingSettings
+from hsinterp.experiments import Experiment, keep_as, train_once
 
 RANK, RATE, EPOCHS = 32, 1e-3, 2
 PILOT_POSTS = 6000

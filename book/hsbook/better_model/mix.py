@@ -6,11 +6,11 @@ from random import Random
 
 import pandas as pd
 
-from hsinterp.corpora.binary import HATE, binary_labels, overlap_keys
-from hsinterp.corpora.hatecheck import load_hatecheck
+from hsbook.common import HATE, binary_labels
+from hsinterp import load_corpus
+from hsinterp.corpora import content_key, load_hatecheck
 from hsinterp.corpora.identities import IDENTITY_TERMS
-from hsinterp.corpora.named import load_corpus
-from hsinterp.text.masking import mask_slurs
+from hsinterp.text import mask_slurs, plain_text
 
 WRITTEN = ("dynahate", "hatemoji")
 COLLECTED = ("davidson", "edos")
@@ -99,3 +99,8 @@ def training_data(name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
         training, validation = _joined(SOURCES, "train"), _joined(SOURCES, "validation")
     columns = ["text", "label", "source"]
     return apart(training[columns], validation), apart(validation[columns])
+
+
+def overlap_keys(texts: pd.Series) -> pd.Series:
+    """Equal for near-duplicates. Emoji count as words, since one can turn a label."""
+    return texts.map(plain_text).map(content_key)

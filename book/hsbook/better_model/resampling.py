@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Bool, Float
 from numpy.typing import ArrayLike
+from sklearn.metrics import roc_auc_score
 
-from hsinterp.metrics.intervals import RESAMPLES
+from hsinterp.metrics import resample_counts
 
 Weights = Float[np.ndarray, "resamples texts"]
 
@@ -13,19 +14,7 @@ Weights = Float[np.ndarray, "resamples texts"]
 def resample_weights(clusters: ArrayLike) -> Weights:
     """How often each text is drawn, when whole clusters are. The first row is the data as it is."""
     codes, names = pd.factorize(np.asarray(clusters))
-    chances = np.full(len(names), 1 / len(names))
-    draws = np.random.default_rng(0).multinomial(len(names), chances, RESAMPLES)
-    return np.vstack([np.ones(len(names)), draws])[:, codes]
-
-
-def _auc(weights: Weights, is_hate: np.ndarray, probability: np.ndarray) -> np.ndarray:
-    order = np.argsort(probability)
-    _, starts = np.unique(probability[order], return_index=True)
-    hate, harmless = (
-        np.add.reduceat((weights * side)[:, order], starts, axis=1) for side in (is_hate, ~is_hate)
-    )
-    outscored = harmless.cumsum(axis=1) - harmless / 2  # A tie counts half.
-    return (hate * outscored).sum(axis=1) / hate.sum(axis=1) / harmless.sum(axis=1)
+    return np.concatenate(list(resample_counts(np.ones(len(names), int))))[:, codes]
 
 
 def resampled_scores(
@@ -39,7 +28,7 @@ def resampled_scores(
     alarms, passed = weights @ (~is_hate & is_flagged), weights @ (~is_hate & ~is_flagged)
     wrong = missed + alarms
     return {
-        "auc": _auc(weights, is_hate, probability),
+        "auc": np.array([roc_auc_score(is_hate, probability, sample_weight=x) for x in weights]),
         "accuracy": 1 - wrong / weights.sum(axis=1),
         "macro_f1": caught / (2 * caught + wrong) + passed / (2 * passed + wrong),
         "recall": caught / (caught + missed),

@@ -9,14 +9,11 @@ import pandas as pd
 from hsbook.better_model import minilm
 from hsbook.better_model.mix import training_data
 from hsbook.better_model.validation import validation_row
-from hsinterp.corpora.binary import HATE, LABELS
-from hsinterp.experiments.runner import Experiment
-from hsinterp.experiments.trained import train_once
-from hsinterp.metrics.baselines import logistic_regression, tfidf_features
-from hsinterp.models.loading import SHIPPED, load
-from hsinterp.models.predictor import Predictor, wrap
-from hsinterp.text.plain_words import plain_words
-from hsinterp.training.defaults import settings_for
+from hsbook.common import BINARY_LABELS, HATE
+from hsinterp import Predictor, TrainingSettings, load, wrap
+from hsinterp.experiments import Experiment, train_once
+from hsinterp.metrics import logistic_regression, tfidf_features
+from hsinterp.text import plain_text
 
 # The sample is the control for size: it is a third as large as Davidson's training split.
 DATA = ("davidson", "mix", "mix sample")
@@ -37,7 +34,7 @@ def _posts(data: str) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 def _plain(texts: list[str] | pd.Series) -> list[str]:
-    return [plain_words(text)[0] for text in texts]
+    return list(map(plain_text, texts))
 
 
 @cache
@@ -52,7 +49,9 @@ def _tfidf(data: str, strength: float, power: float) -> Predictor:
     weights = is_harmless.value_counts(normalize=True) ** -power
     options = {"class_weight": weights.to_dict(), "solver": "liblinear", "random_state": 0}
     regression = logistic_regression(strength, **options).fit(features, is_harmless)
-    return wrap(lambda texts: regression.predict_proba(tfidf.transform(_plain(texts))), LABELS)
+    return wrap(
+        lambda texts: regression.predict_proba(tfidf.transform(_plain(texts))), BINARY_LABELS
+    )
 
 
 def _candidate(model: str, data: str, number: int, seed: int = 0) -> Predictor:
@@ -60,7 +59,7 @@ def _candidate(model: str, data: str, number: int, seed: int = 0) -> Predictor:
     if model == "TF-IDF":
         return _tfidf(data, **chosen)
     posts, validation = _posts(data)
-    settings = replace(settings_for(len(posts)), max_tokens=64, **chosen)  # type: ignore[arg-type]
+    settings = replace(TrainingSettings.for_posts(len(posts)), max_tokens=64, **chosen)  # type: ignore[arg-type]
     return train_once(posts, validation, settings=settings, seed=seed, tokeniser_version=2)
 
 
@@ -75,13 +74,13 @@ def _tuning(model: str, data: str) -> pd.DataFrame:
 
 def rival(model: str, data: str, seed: int) -> Predictor:
     """One cell of the grid, or one of the models that come with the package."""
-    if model in SHIPPED:
-        return load(SHIPPED[model])
+    if model in ("cnn-gru", "minilm", "distilled"):
+        return load(model)
     if model != "MiniLM":
         return _candidate(model, data, int(_tuning(model, data)["macro_f1"].idxmax()), seed)
     if data == "mix sample":
         return minilm.pilot("all six", minilm.RANK, minilm.RATE, seed)
-    return load(SHIPPED["minilm"]) if data == "mix" else minilm.fine_tuned(data)
+    return load("minilm") if data == "mix" else minilm.fine_tuned(data)
 
 
 TUNING = Experiment(

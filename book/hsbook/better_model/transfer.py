@@ -6,11 +6,10 @@ from random import Random
 
 import pandas as pd
 
-from hsbook.better_model.mix import WRITTEN, apart, training_data
-from hsinterp.corpora.binary import overlap_keys
+from hsbook.better_model.mix import WRITTEN, apart, overlap_keys, training_data
+from hsinterp import load_corpus
+from hsinterp.corpora import misspell
 from hsinterp.corpora.identities import ADJECTIVES, CONTROLS, PLURALS
-from hsinterp.corpora.misspelling import misspell
-from hsinterp.corpora.named import load_corpus
 
 SHORT = 14  # Words. Short texts are cheap to label, and each word in one matters.
 COUNTS = {"unlabelled": 45_000, "swapped": 40_000, "negated": 20_000, "misspelt": 10_000}

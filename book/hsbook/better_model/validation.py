@@ -3,9 +3,9 @@
 import pandas as pd
 from sklearn.metrics import f1_score, log_loss
 
-from hsinterp.corpora.binary import HATE
-from hsinterp.metrics.flagging import flags
-from hsinterp.models.predictor import Predictor
+from hsbook.common import HATE
+from hsinterp import Predictor
+from hsinterp.metrics import flags
 
 
 def validation_row(model: Predictor, posts: pd.DataFrame) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import pair_confusion_matrix
 
-from hsinterp.course.checking import Check, expect
+from hsinterp.course import Check, expect
 
 
 def _pair_agreement(answer: Any) -> None:

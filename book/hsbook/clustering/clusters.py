@@ -15,10 +15,9 @@ from sklearn.metrics import adjusted_rand_score, r2_score
 from hsbook.clustering.methods import nested_clusters, paper_score, top_words
 from hsbook.clustering.spaces import MOST_FLAGGED, POOL, TARGETS, Space, minilm_vectors, spaces
 from hsbook.multimodal.fitting import HATE, SETTINGS, posts_and_authors
-from hsinterp.experiments.runner import Experiment
-from hsinterp.explain.attribution import Attribution
-from hsinterp.metrics.seeds import seeded
-from hsinterp.text.masking import mask
+from hsinterp import Attribution
+from hsinterp.experiments import Experiment
+from hsinterp.text import mask
 
 PAPER_K = 5
 _MOST_K = 10
@@ -73,7 +72,7 @@ def _runs(space: Space, network: int) -> Iterator[dict[str, Any]]:
     count = min(int(_SHARE * len(space.posts)), _MOST_POSTS)
     for repeat in range(_REPEATS):
         run = network * _REPEATS + repeat  # Spaces of the same posts draw the same part of them.
-        rows = seeded(run).permutation(len(space.posts))[:count]
+        rows = np.random.default_rng(run).permutation(len(space.posts))[:count]
         posts, by_k = space.posts.iloc[rows], nested_clusters(space.vectors[rows], _MOST_K)
         for k in range(2, _MOST_K + 1) if repeat < _REPEATS_AT_EVERY_K else [PAPER_K]:
             scores = _scores(posts, by_k[k], run)
@@ -100,7 +99,7 @@ def _map(found: dict[str, Space]) -> pd.DataFrame:
     """Some posts' places in two spaces. A post is given by its id and one word, never its text."""
     text = found["text"]
     categorised = np.flatnonzero(text.posts["category"].notna())
-    rows = np.sort(seeded(0).permutation(categorised)[:_MAPPED_POSTS])
+    rows = np.sort(np.random.default_rng(0).permutation(categorised)[:_MAPPED_POSTS])
     posts = {
         "id": text.posts.index[rows].astype(str),
         "category": text.posts["category"].to_numpy()[rows],

@@ -7,10 +7,9 @@ from textwrap import wrap
 import altair as alt
 import pandas as pd
 
-from hsinterp.errors import InputError
-from hsinterp.text.masking import mask
-from hsinterp.views.tables import masked_table
-from hsinterp.views.theme import BLUE, GREEN, GREY, ORANGE, PURPLE, SKY
+from hsinterp import InputError
+from hsinterp.text import mask
+from hsinterp.views import BLUE, GREEN, GREY, ORANGE, PURPLE, SKY, masked_table
 
 _COLOURS = [BLUE, ORANGE, GREEN, PURPLE, SKY, GREY]  # The palette, without its second orange.
 _WIDTH, _HEIGHT, _LINE_HEIGHT = 330, 210, 16

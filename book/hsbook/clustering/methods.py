@@ -12,27 +12,20 @@ from sklearn.cluster import AgglomerativeClustering
 from sklearn.metrics import adjusted_rand_score
 from sklearn.metrics.cluster import contingency_matrix
 
-from hsbook.clustering.ward import ward_clusters
-from hsinterp.errors import InputError, require_at_least
-from hsinterp.explain.attribution import Attribution
-from hsinterp.metrics.seeds import seeded
+from hsinterp import Attribution, InputError
 
-# Every pair of rows is compared, which takes about ten minutes at this many.
-MAX_ROWS = 50_000
-# scikit-learn is quicker, but keeps the distance of every pair: 128 MB at this many rows.
-_ROWS_FOR_SCIKIT_LEARN = 4000
+# scikit-learn keeps the distance of every pair: 128 MB at this many rows.
+MAX_ROWS = 4000
 PAPER_SAMPLE = 100  # From each cluster.
 
 
-def _clusterable(embeddings: ArrayLike, k: int, most_rows: int) -> np.ndarray:
+def _clusterable(embeddings: ArrayLike, k: int) -> np.ndarray:
     rows = np.asarray(embeddings)
     if not 1 <= k <= len(rows) or len(rows) < 2:
         raise InputError(f"{len(rows)} posts cannot make {k} clusters. Lower k, or add posts.")
-    require_at_least(1, k=k)
-    if len(rows) > most_rows:
+    if len(rows) > MAX_ROWS:
         raise InputError(
-            f"At most {most_rows:,} posts can be clustered, not {len(rows):,}. "
-            "Take a random sample."
+            f"At most {MAX_ROWS:,} posts can be clustered, not {len(rows):,}. Take a random sample."
         )
     if rows.ndim != 2 or not np.isfinite(rows.astype(float)).all():
         raise InputError("The embeddings must be a row of finite numbers for each post.")
@@ -42,13 +35,10 @@ def _clusterable(embeddings: ArrayLike, k: int, most_rows: int) -> np.ndarray:
 def cluster(embeddings: ArrayLike, k: int = 5) -> np.ndarray:
     """Each row's cluster by Ward's agglomerative method. Cluster 0 is the largest.
 
-    It takes up to 50,000 rows.
+    It takes up to 4,000 rows.
     """
-    rows = _clusterable(embeddings, k, MAX_ROWS)
-    if len(rows) <= _ROWS_FOR_SCIKIT_LEARN:
-        found = AgglomerativeClustering(k).fit_predict(rows)
-    else:
-        found = ward_clusters(rows, k)
+    rows = _clusterable(embeddings, k)
+    found = AgglomerativeClustering(k).fit_predict(rows)
     return np.argsort(np.argsort(-np.bincount(found), kind="stable"))[found]
 
 
@@ -61,7 +51,7 @@ def nested_clusters(embeddings: ArrayLike, most: int) -> dict[int, np.ndarray]:
     >>> found[2].tolist(), found[3].tolist()
     ([0, 0, 0, 1], [0, 0, 2, 1])
     """
-    rows = _clusterable(embeddings, most, _ROWS_FOR_SCIKIT_LEARN)
+    rows = _clusterable(embeddings, most)
     _, merges = to_tree(linkage(rows, "ward"), rd=True)
     numbers = np.zeros((most, len(rows)), int)
     for k in range(1, most):
@@ -109,9 +99,8 @@ def paper_score(
     >>> score, round(chance, 2)
     (1.0, 0.25)
     """
-    require_at_least(1, draws=draws)
     codes, found = _categorised(categories, clusters)
-    generator, numbers = seeded(seed), pd.factorize(found)[0]
+    generator, numbers = np.random.default_rng(seed), pd.factorize(found)[0]
     members = [np.flatnonzero(numbers == number) for number in range(numbers.max() + 1)]
 
     def score(dealt: np.ndarray) -> float:
@@ -132,7 +121,7 @@ def cluster_scores(
     Posts without a category are left out, and ``n`` counts the rest.
     """
     codes, found = _categorised(categories, clusters)
-    generator = seeded(seed)
+    generator = np.random.default_rng(seed)
     dealt = [generator.permutation(codes) for _ in range(shuffles)]
     rows = [
         (name, len(codes), metric(codes, found), np.mean([metric(each, found) for each in dealt]))

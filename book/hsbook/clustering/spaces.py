@@ -20,15 +20,9 @@ from hsbook.multimodal.fitting import (
     tuned_predictions,
 )
 from hsbook.multimodal.thresholds import margins
-from hsinterp.explain.attention import attention
-from hsinterp.explain.attribution import Attribution
-from hsinterp.internals.reading import activations
-from hsinterp.metrics.baselines import logistic_regression
-from hsinterp.metrics.explanations.stability import randomised
-from hsinterp.models.classifier import Classifier
-from hsinterp.models.pretrained.hub import MINILM, PREFIX, Source
-from hsinterp.models.pretrained.opening import with_new_head
-from hsinterp.models.sites import UNITS
+from hsinterp import Attribution, Classifier, activations, attention
+from hsinterp.metrics import logistic_regression, randomised
+from hsinterp.models import from_pretrained
 
 POOL, MOST_FLAGGED = 6000, 2000
 # Hatemoji's codes for its five commonest kinds of target. A code for two at once has none.
@@ -96,10 +90,9 @@ def probed(vectors: np.ndarray, known: pd.Series) -> np.ndarray:
 
 def minilm_vectors(texts: pd.Series) -> pd.DataFrame:
     """The sentence vectors of MiniLM as published, which reads each emoji as its name."""
-    options = {"lora_rank": 0, "plain_text": True}
-    encoder = with_new_head(Source.of(PREFIX + MINILM), ("a", "b"), options, seed=0)
+    encoder = from_pretrained(labels=("a", "b"), lora_rank=0, plain_text=True)
     with cuts_expected():
-        return pd.DataFrame(normalize(activations(encoder, list(texts), UNITS)), texts.index)
+        return pd.DataFrame(normalize(activations(encoder, list(texts), "units")), texts.index)
 
 
 def spaces(corpus: str, fold: int, seed: int) -> dict[str, Space]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import null_space
 
-from hsinterp.course.checking import Check, expect
+from hsinterp.course import Check, expect
 
 
 def check_eraser(answer: Callable[..., Any]) -> None:

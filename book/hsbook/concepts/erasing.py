@@ -10,15 +10,12 @@ import pandas as pd
 
 from hsbook.better_model.mix import held_out, training_data
 from hsbook.better_model.resampling import resample_weights, resampled_scores
+from hsbook.common import HATE
 from hsbook.concepts.sentences import PROTECTED, UNPROTECTED, filled
-from hsinterp.corpora.binary import HATE
+from hsinterp import Classifier, erase, load
 from hsinterp.corpora.identities import BLANK, IDENTITY_TERMS
-from hsinterp.experiments.runner import Experiment
-from hsinterp.internals.concepts.erasure import erase
-from hsinterp.metrics.flagging import flags
-from hsinterp.metrics.intervals import percentile_estimate
-from hsinterp.models.classifier import Classifier
-from hsinterp.models.loading import SHIPPED, load
+from hsinterp.experiments import Experiment
+from hsinterp.metrics import Estimate, flags
 
 # HateCheck's seven, so this erasure is aimed at the test.
 GROUPS = (
@@ -60,7 +57,7 @@ def erased(model: Classifier, concept: str, site: str, is_shuffled: bool = False
 
 
 def _answers(model: str, concept: str, site: str, is_shuffled: bool) -> pd.DataFrame:
-    classifier, parts = load(SHIPPED[model]), []
+    classifier, parts = load(model), []
     if concept != "nothing":
         classifier = erased(classifier, concept, site, is_shuffled)
     for test in _TESTS:
@@ -100,7 +97,7 @@ def _rows(test: str, answers: pd.DataFrame) -> Iterator[dict[str, Any]]:
         threshold = np.quantile(scores[~is_hate], 1 - after["false_alarms"][0])
         rival = {"recall_by_threshold": (scores[is_hate] > threshold).mean()}
         for metric, values in after.items():
-            change = percentile_estimate(values - before[metric])._asdict()
+            change = Estimate.from_resamples(values - before[metric])._asdict()
             extra = rival if metric == "recall" else {}
             yield names | {"metric": metric, "after": values[0], **change, **extra}
 

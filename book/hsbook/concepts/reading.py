@@ -4,18 +4,12 @@ from functools import cache
 
 import pandas as pd
 
+from hsbook.common import HATE
 from hsbook.concepts.sentences import CONCEPTS, concept_texts
-from hsinterp.corpora.binary import HATE
-from hsinterp.corpora.named import load_corpus
-from hsinterp.experiments.runner import Experiment
-from hsinterp.internals.concepts.probing import probe
-from hsinterp.internals.concepts.sensitivity import tcav
-from hsinterp.metrics.explanations.stability import randomised
-from hsinterp.models.classifier import Classifier
-from hsinterp.models.loading import SHIPPED, load
-from hsinterp.models.pretrained.hub import MINILM, Source
-from hsinterp.models.pretrained.opening import with_new_head
-from hsinterp.models.site_names import require_classifier
+from hsinterp import Classifier, load, load_corpus, probe, tcav
+from hsinterp.experiments import Experiment
+from hsinterp.metrics import randomised
+from hsinterp.models import from_pretrained
 
 NETWORKS = ("fine-tuned", "pretrained", "untrained")
 SITES = ("embeddings", *(f"layers.{layer}.stream" for layer in range(6)))
@@ -25,10 +19,10 @@ _MOST_WORDS = 20
 @cache
 def network(name: str) -> Classifier:
     """``minilm``, its base before fine-tuning, or the same shape with random weights."""
-    tuned = require_classifier(load(SHIPPED["minilm"]), "A probe")
+    tuned = load("minilm")
     if name == "pretrained":
-        options = {"lora_rank": 32, "plain_text": True}  # Untrained adapters add nothing.
-        return with_new_head(Source.of(f"hf:{MINILM}"), tuned.labels, options, seed=0)
+        # Untrained adapters add nothing.
+        return from_pretrained(labels=tuned.labels, lora_rank=32, plain_text=True)
     return randomised(tuned) if name == "untrained" else tuned
 
 

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from hsinterp.corpora.authors.alignment import DIALECTS, aligned_dialect
+from hsinterp import load_corpus
+from hsinterp.corpora import aligned_dialect
 from hsinterp.corpora.identities import BLANK
-from hsinterp.corpora.named import load_corpus
 
 CONCEPTS = ("target group", "profanity", "negation", "dialect")
 _TWEETS_OF_EACH_KIND = 100
@@ -108,7 +108,7 @@ def _tweets() -> pd.DataFrame:
     tweets = tweets.assign(dialect=aligned_dialect(tweets["text"])).dropna(subset="dialect")
     kinds = tweets.groupby(["dialect", "label"], observed=True)
     chosen = kinds.sample(_TWEETS_OF_EACH_KIND, random_state=0)
-    has_it = chosen["dialect"] == DIALECTS["african_american"]
+    has_it = chosen["dialect"] == "African-American-aligned"
     return pd.DataFrame({"text": chosen["text"], "has_it": has_it, "group": chosen.index})
 
 

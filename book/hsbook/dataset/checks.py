@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hsinterp.course.checking import Check, expect
+from hsinterp.course import Check, expect
 
 
 def _unanimous_share(answer: Any) -> None:

@@ -7,9 +7,9 @@ from itertools import pairwise
 import pandas as pd
 
 from hsbook.keywords.lexicon_recall import lexicon_forms
-from hsinterp.corpora.authors.dialect import dialect_proportions
-from hsinterp.text.masking import is_slur
-from hsinterp.text.tokens import Post
+from hsinterp import Post
+from hsinterp.corpora import dialect_proportions
+from hsinterp.text import is_slur
 
 # Adjectives that turn pejorative as nouns (Palmer et al. 2017). The list is ours.
 _NOMINALISATIONS = {"blacks", "whites", "gays", "jews", "illegals", "females", "transgenders"}

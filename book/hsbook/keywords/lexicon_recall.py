@@ -5,9 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import pandas as pd
 
-from hsinterp.errors import InputError
-from hsinterp.metrics.seeds import seeded
-from hsinterp.text.tokens import Post
+from hsinterp import InputError, Post
 
 
 def plurals_of(word: str) -> set[str]:
@@ -58,7 +56,7 @@ def lexicon_recall(
         found_terms = int(is_term[chosen].sum())
         return [found_terms, len(chosen) - found_terms, len(chosen), covered.bit_count()]
 
-    generator = seeded(seed)
+    generator = np.random.default_rng(seed)
     # Numbering the candidates with the forms first, a draw's hits are its low numbers.
     picks = (generator.choice(len(candidates), len(set(keywords)), False) for _ in range(draws))
     totals = np.array(counts(np.arange(len(forms))))

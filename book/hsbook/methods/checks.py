@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hsinterp.course.checking import Check, CheckError, expect
+from hsinterp.course import Check, CheckError, expect
 
 
 def _path_case(answer: Any, seed: int, features: int, steps: int) -> None:

@@ -4,7 +4,7 @@ from itertools import product
 
 import pandas as pd
 
-from hsbook.multimodal.fitting import FOLDS_OF, FULL_MODEL, SEEDS, SETTINGS, TEXT_MODEL
+from hsbook.multimodal.fitting import FOLDS_OF, FULL_MODEL, SEEDS, SETTINGS, TEXT_MODEL, turn_to
 from hsbook.multimodal.held_out import predictions
 from hsbook.multimodal.recipes import chosen_recipe
 from hsbook.multimodal.summaries import (
@@ -16,8 +16,7 @@ from hsbook.multimodal.summaries import (
     scores_by_run,
     stacked,
 )
-from hsinterp.experiments.runner import Experiment
-from hsinterp.runtime.memory import turn_to
+from hsinterp.experiments import Experiment
 
 _SHUFFLED = f"{FULL_MODEL}/shuffled"
 _CNNS, _LSTM = ("cnn-char-ff", "cnn-char", "cnn-word"), "bilstm-2dcnn"

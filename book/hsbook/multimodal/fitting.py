@@ -1,14 +1,17 @@
 """The networks of Part II, each trained once and kept for every experiment that reads it."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from functools import lru_cache
 from typing import Any
 
+import jax
 import numpy as np
 import pandas as pd
 
+from hsbook.authors.augmenting import augment
 from hsbook.authors.corpora import load_with_context
 from hsbook.multimodal.frozen_minilm import fit_over_minilm
 from hsbook.multimodal.recipes import (
@@ -23,19 +26,13 @@ from hsbook.multimodal.recipes import (
     settings_and_options,
 )
 from hsbook.multimodal.thresholds import best_threshold, decide, margins
-from hsinterp.corpora.authors.describe import shuffle_authors
-from hsinterp.corpora.folds import FOLDS, with_fold
-from hsinterp.corpora.misspelling import augment
-from hsinterp.corpora.named import load_corpus
-from hsinterp.errors import HsinterpWarning
-from hsinterp.experiments.trained import train_once
-from hsinterp.models.architectures import ARCHITECTURES
-from hsinterp.models.authors import AuthorTable
-from hsinterp.models.classifier import Classifier
-from hsinterp.models.unknown_authors import authors_uncounted
+from hsinterp import AuthorTable, Classifier, HsinterpWarning, load_corpus
+from hsinterp.corpora import shuffle_authors, with_fold
+from hsinterp.experiments import train_once
 
 HATE = 0  # Every corpus lists this label first.
 TEXT_MODEL, FULL_MODEL = "bigru-char-attn", "bigru-char-attn-ff"
+FOLDS = 5
 FOLDS_OF = {"practice": 1, "guest": FOLDS, "davidson": 1, "ethos": FOLDS, "edos": 1, "hatemoji": 1}
 SEEDS = (0, 1, 2)
 # The book's version of the tokeniser cannot tell one emoji from another.
@@ -63,6 +60,12 @@ def posts_and_authors(corpus: str, fold: int) -> tuple[pd.DataFrame, AuthorTable
         return load_corpus(corpus), None
     posts, _, authors = load_with_context(corpus, fold)
     return posts, authors
+
+
+@lru_cache(maxsize=1)
+def turn_to(work: Hashable) -> None:
+    """Forget the compiled programs when the work changes: twenty networks' exhaust Linux's maps."""
+    jax.clear_caches()
 
 
 @contextmanager
@@ -102,14 +105,17 @@ def fitted(
             seed=seed,
             settings=settings,
             options={} if architecture == "context-only" else options,
-            authors=authors if hasattr(ARCHITECTURES[architecture], "reads_context") else None,
+            authors=authors if architecture.endswith(("-ff", "context-only")) else None,
             **_OWN_OPTIONS.get(corpus, {}),
         )
 
 
 def log_probabilities(classifier: Classifier, posts: pd.DataFrame) -> np.ndarray:
     """The scores that a threshold is put on."""
-    with cuts_expected(), authors_uncounted():  # Some of Guest's accounts were deleted.
+    with cuts_expected():
+        warnings.filterwarnings(
+            "ignore", ".*author", HsinterpWarning
+        )  # Some accounts were deleted.
         return np.log(classifier.predict_proba(posts).clip(1e-12))
 
 

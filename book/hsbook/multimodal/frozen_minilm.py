@@ -9,25 +9,24 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 from flax import nnx
 
-from hsinterp.corpora.holdout import class_names
-from hsinterp.models.authors import AuthorTable
-from hsinterp.models.classifier import Classifier
-from hsinterp.models.networks.attention import SelfAttention
-from hsinterp.models.networks.base import MAX_TOKENS, Encoder, Encoding
-from hsinterp.models.networks.fusion import LateFusion, Multimodal
-from hsinterp.models.pretrained.hub import MINILM, PREFIX, Source
-from hsinterp.models.pretrained.opening import with_new_head
-from hsinterp.models.sites import Tap, read, untapped
-from hsinterp.text.batches import Batch
-from hsinterp.text.tokens import Post, Texts
-from hsinterp.training.fitting import fit
-from hsinterp.training.settings import TrainingSettings
+from hsinterp import AuthorTable, Batch, Classifier, Post, TrainingSettings, fit
+from hsinterp.internals import token_activations
+from hsinterp.models import (
+    Encoder,
+    Encoding,
+    LateFusion,
+    Multimodal,
+    SelfAttention,
+    Tap,
+    from_pretrained,
+    untapped,
+)
+from hsinterp.text import Texts
 
 States = dict[str, np.ndarray]
 
@@ -43,7 +42,7 @@ class PooledStates(Encoder):
         rngs: nnx.Rngs,
         size: int = 64,
         dropout_rate: float = 0.3,
-        max_tokens: int = MAX_TOKENS,
+        max_tokens: int = 128,
     ) -> None:
         self.hidden = nnx.Linear(inputs, size, rngs=rngs)
         self.attention = SelfAttention(size, rngs=rngs)
@@ -84,24 +83,16 @@ class OverStates(Classifier):
         return batch._replace(context=(batch.context or {}) | {"states": states})
 
 
-@jax.jit
-def _last_layer(network: Any, batch: Batch) -> jax.Array:
-    return read(network, batch)[f"layers.{len(network.layers) - 1}.stream"].astype(jnp.float16)
-
-
 def last_states(encoder: Classifier, texts: Texts) -> States:
     """Each text's pieces as a transformer's last layer leaves them, at half precision."""
-    posts = encoder.as_posts(texts)
-    states: States = {}
-    for rows, batch in encoder.batches(posts):
-        found = zip(rows, np.asarray(_last_layer(encoder.network, batch)), batch.mask, strict=False)
-        states |= {posts[row].text: values[np.asarray(mask)] for row, values, mask in found}
-    return states
+    posts, site = encoder.as_posts(texts), f"layers.{len(encoder.network.layers) - 1}.stream"
+    found = zip(posts, token_activations(encoder, posts, site), strict=True)
+    return {post.text: values.astype(np.float16) for post, values in found}
 
 
 @cache
 def _read_by_minilm(texts: tuple[str, ...]) -> tuple[Classifier, States]:
-    encoder = with_new_head(Source.of(PREFIX + MINILM), ("a", "b"), {"lora_rank": 0}, seed=0)
+    encoder = from_pretrained(labels=("a", "b"), lora_rank=0)
     return encoder, last_states(encoder, texts)
 
 
@@ -114,7 +105,7 @@ def fit_over_minilm(
 ) -> Classifier:
     """Train the layers above MiniLM, with the authors' context if it is given."""
     encoder, states = _read_by_minilm(tuple(posts["text"]))
-    labels = class_names(posts["label"])
+    labels = tuple(posts["label"].cat.categories)
     sizes, rngs = (encoder.network.output.in_features, len(labels)), nnx.Rngs(seed)
     network = (
         FusedStates(*sizes, authors=authors, rngs=rngs, **options)

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import average_precision_score
 
+from hsbook.common import BOOK_TOKENISER
 from hsbook.multimodal.fitting import HATE, fitted, log_probabilities, posts_and_authors
 from hsbook.multimodal.linear_context import class_scores, linear_features, linear_model
 from hsbook.multimodal.recipes import QUICK_TOKENS, Recipe
 from hsbook.multimodal.thresholds import best_threshold, decide, margins
-from hsinterp.experiments.trained import BOOK_TOKENISER
-from hsinterp.text.tokens import tokenize
+from hsinterp import tokenize
 
 # If its recipe names none, a linear model takes the better of these on validation posts.
 LINEAR_STRENGTHS = (1.0, 5.0)

@@ -8,8 +8,8 @@ import pandas as pd
 from scipy import sparse
 from sklearn.svm import LinearSVC
 
-from hsinterp.metrics.baselines import logistic_regression, tfidf_features
-from hsinterp.models.authors import AuthorTable
+from hsinterp import AuthorTable
+from hsinterp.metrics import logistic_regression, tfidf_features
 
 Features = Callable[[pd.DataFrame], Any]
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from hsbook.multimodal.by_author import estimate, resampled_confusions
+from hsbook.multimodal.by_author import resampled_confusions
 from hsbook.multimodal.fitting import (
     QUICK_SETTINGS,
     TEXT_MODEL,
@@ -11,9 +11,9 @@ from hsbook.multimodal.fitting import (
     tuned_predictions,
 )
 from hsbook.multimodal.recipes import QUICK
-from hsinterp.corpora.misspelling import misspell
-from hsinterp.experiments.runner import Experiment
-from hsinterp.metrics.scores import macro_f1
+from hsinterp.corpora import misspell
+from hsinterp.experiments import Experiment
+from hsinterp.metrics import Estimate, macro_f1
 
 _RATE = 0.5
 _NETWORKS = ("cnn-word", "bigru-attn", TEXT_MODEL, "cnn-char")
@@ -30,7 +30,9 @@ def _scores(corpus: str, model: str) -> pd.DataFrame:
         predicted = tuned_predictions(classifier, posts, rows)
         values[name] = macro_f1(resampled_confusions(truth, predicted, test["author"], classes))
     values["loss"] = values["as written"] - values["misspelt"]
-    return pd.DataFrame({"posts": name} | estimate(each)._asdict() for name, each in values.items())
+    return pd.DataFrame(
+        {"posts": name} | Estimate.from_resamples(each)._asdict() for name, each in values.items()
+    )
 
 
 MISSPELLING = Experiment(

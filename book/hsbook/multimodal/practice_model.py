@@ -3,10 +3,9 @@
 from functools import cache
 
 from hsbook.authors.corpora import load_with_context
-from hsinterp.experiments.trained import train_once
-from hsinterp.models.classifier import Classifier
-from hsinterp.text.tokens import as_posts
-from hsinterp.training.settings import TrainingSettings
+from hsinterp import Classifier, TrainingSettings
+from hsinterp.experiments import train_once
+from hsinterp.text import as_posts
 
 # The few longer posts would need a second batch shape, which doubles the time spent compiling.
 _LONGEST = 16

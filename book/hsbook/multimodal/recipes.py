@@ -3,7 +3,7 @@
 from dataclasses import fields, replace
 from typing import Any
 
-from hsinterp.training.settings import TrainingSettings
+from hsinterp import TrainingSettings
 
 MAX_TOKENS, QUICK_TOKENS = 512, 64
 Recipe = dict[str, Any]

@@ -7,14 +7,9 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import average_precision_score
 
-from hsbook.multimodal.by_author import (
-    estimate,
-    over_seeds,
-    resampled_confusions,
-    resampled_precisions,
-)
+from hsbook.multimodal.by_author import over_seeds, resampled_confusions, resampled_precisions
 from hsbook.multimodal.fitting import HATE, posts_and_authors
-from hsinterp.metrics.scores import f1_scores, macro_f1
+from hsinterp.metrics import Estimate, f1_scores, macro_f1
 
 # From one run's rows to its score, followed by that of each resample of authors.
 Measures = Mapping[str, Callable[[pd.DataFrame], np.ndarray]]
@@ -69,9 +64,14 @@ def scores_and_gains(
             model: over_seeds([measure(run) for run in own], zlib.crc32(model.encode()))
             for model, own in runs.items()
         }
-        scores += [where | {"model": name} | estimate(values[name])._asdict() for name in values]
+        scores += [
+            where | {"model": name} | Estimate.from_resamples(values[name])._asdict()
+            for name in values
+        ]
         gains += [
-            where | {"model": one, "over": other} | estimate(values[one] - values[other])._asdict()
+            where
+            | {"model": one, "over": other}
+            | Estimate.from_resamples(values[one] - values[other])._asdict()
             for one, other in pairs
             if {one, other} <= values.keys()
         ]

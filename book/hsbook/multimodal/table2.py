@@ -14,8 +14,8 @@ from hsbook.multimodal.summaries import (
     scores_by_run,
     stacked,
 )
-from hsinterp.experiments.runner import Experiment
-from hsinterp.metrics.intervals import rate
+from hsinterp.experiments import Experiment
+from hsinterp.metrics import rate
 
 NETWORKS = (
     *(FULL_MODEL, TEXT_MODEL, "cnn-char-ff", "cnn-char"),

@@ -2,11 +2,10 @@
 
 import pandas as pd
 
-from hsbook.multimodal.fitting import FOLDS_OF, SETTINGS, posts_and_authors
+from hsbook.multimodal.fitting import FOLDS_OF, SETTINGS, posts_and_authors, turn_to
 from hsbook.multimodal.held_out import average_precision, held_out_scores, splits
 from hsbook.multimodal.recipes import CANDIDATES
-from hsinterp.experiments.runner import Experiment
-from hsinterp.runtime.memory import turn_to
+from hsinterp.experiments import Experiment
 
 
 def _validate(model: str, recipe: str, fold: int) -> pd.DataFrame:

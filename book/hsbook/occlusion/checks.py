@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hsinterp.course.checking import Check, CheckError, expect
+from hsinterp.course import Check, CheckError, expect
 
 
 def toy_predictor(seed: int) -> Callable[[Sequence[str]], np.ndarray]:

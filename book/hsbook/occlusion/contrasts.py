@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from hsinterp.metrics.intervals import Estimate, bootstrap, rate
+from hsinterp.metrics import Estimate, bootstrap, rate
 
 CONFIDENCE_BANDS = (0, 0.6, 0.7, 0.8, 0.9, 0.95, 1)
 

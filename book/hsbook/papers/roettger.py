@@ -4,7 +4,7 @@ They are from `4_eval_models_on_hatecheck.ipynb` in paul-rottger/hatecheck-exper
 for the model `BERT_davidson2017_weighted`. It has two classes: offensive counts as not hateful.
 """
 
-from hsinterp.corpora.hatecheck import FUNCTIONALITIES
+from hsinterp.corpora import HATECHECK_TESTS
 
 BERT_BY_LABEL = {"hateful": 0.755, "non-hateful": 0.360}
 
@@ -50,4 +50,4 @@ _BY_CODE = {
     "spell_space_add_h": 0.439,
     "spell_leet_h": 0.480,
 }
-BERT_BY_FUNCTIONALITY = {FUNCTIONALITIES[code]: value for code, value in _BY_CODE.items()}
+BERT_BY_FUNCTIONALITY = {HATECHECK_TESTS[code]: value for code, value in _BY_CODE.items()}

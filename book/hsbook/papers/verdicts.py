@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 
-from hsinterp.metrics.intervals import Estimate
+from hsinterp.metrics import Estimate
 
 REPLICATED, REFUTED, INCONCLUSIVE = "replicated", "refuted", "inconclusive"
 NOT_TESTABLE = "not testable"

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from hsinterp.corpora.davidson import LABELS
+from hsbook.common import DAVIDSON_LABELS
 
-TABLE_1 = pd.Series([1430, 19190, 4163], LABELS)
+TABLE_1 = pd.Series([1430, 19190, 4163], DAVIDSON_LABELS)
 # As the paper's discussion counts them.
 TABLE_2 = {
     "lexicon term": "13",
@@ -18,4 +18,6 @@ TABLE_3 = pd.DataFrame(
     ["terms", "plurals", "both", "posts"],
 )
 TABLE_4 = ("pjnet", "inyhbt", "tgdn", "httr", "yeswedid", "acab")
-TABLE_5 = pd.DataFrame([[0.31, 0.58, 0.11], [0.04, 0.94, 0.03], [0.02, 0.13, 0.85]], LABELS, LABELS)
+TABLE_5 = pd.DataFrame(
+    [[0.31, 0.58, 0.11], [0.04, 0.94, 0.03], [0.02, 0.13, 0.85]], DAVIDSON_LABELS, DAVIDSON_LABELS
+)

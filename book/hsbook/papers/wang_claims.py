@@ -11,24 +11,25 @@ import numpy as np
 import pandas as pd
 
 from hsbook.activations.units import best_detectors, topics
+from hsbook.common import BOOK_TOKENISER
 from hsbook.keywords.kinds import keyword_kinds
 from hsbook.keywords.lexicon_recall import lexicon_forms, lexicon_recall
 from hsbook.occlusion.contrasts import answer_strata, gap, matched_gap, share
 from hsbook.papers.wang import TABLE_4
 from hsbook.training.models import davidson_model, davidson_split
-from hsinterp.corpora.davidson import load_davidson
-from hsinterp.corpora.lexicons import read_lexicon
-from hsinterp.corpora.splits import content_key
-from hsinterp.experiments.runner import Experiment
-from hsinterp.experiments.trained import BOOK_TOKENISER
-from hsinterp.explain.keywords import keywords
-from hsinterp.internals.units import unit_activations
-from hsinterp.metrics.explanations.error_kinds import KINDS, error_kinds
-from hsinterp.metrics.intervals import Estimate, bootstrap, rate
-from hsinterp.models import checkpoint
-from hsinterp.models.classifier import Classifier
-from hsinterp.text.tokens import Post, as_posts
-from hsinterp.training.settings import TrainingSettings
+from hsinterp import (
+    Classifier,
+    Post,
+    TrainingSettings,
+    keywords,
+    load,
+    load_corpus,
+    unit_activations,
+)
+from hsinterp.corpora import content_key, read_lexicon
+from hsinterp.experiments import Experiment
+from hsinterp.metrics import ERROR_KINDS, Estimate, bootstrap, error_kinds, rate
+from hsinterp.text import as_posts
 
 Measures = Iterator[tuple[str, Estimate]]
 
@@ -39,7 +40,7 @@ _TOP = 8
 @cache
 def _corpus() -> tuple[list[Post], list[Post], pd.DataFrame]:
     """Every tweet, one of each group of near-duplicates, and the topics of those."""
-    tweets = load_davidson()
+    tweets = load_corpus("davidson")
     posts = pd.Series(as_posts(tweets, BOOK_TOKENISER), tweets.index)
     is_first = ~tweets["text"].map(content_key).duplicated()
     distinct = list(posts[is_first])
@@ -49,7 +50,7 @@ def _corpus() -> tuple[list[Post], list[Post], pd.DataFrame]:
 def _classifier(model: str, seed: int) -> Classifier:
     if model == "unweighted":
         return davidson_model(seed, TrainingSettings(class_weight_power=0))
-    shipped = checkpoint.load()
+    shipped = load("cnn-gru")
     if model == "shipped":
         return shipped
     assert shipped.blueprint
@@ -67,7 +68,7 @@ def _of_errors(cases: pd.DataFrame) -> Measures:
     yield "errors: long less short", matched_gap(cases.is_error, cases.is_long, cases.label)
 
     errors, right = cases[cases.is_error], cases[~cases.is_error]
-    for kind in KINDS:
+    for kind in ERROR_KINDS:
         yield f"{kind}: share of errors", share(errors[kind])
         yield f"{kind}: wrong less right", gap(share(errors[kind]), share(right[kind]))
         matched = matched_gap(cases[kind], cases.is_error, answer_strata(cases))
@@ -76,7 +77,7 @@ def _of_errors(cases: pd.DataFrame) -> Measures:
     def contrast(kind: str, tweets: pd.DataFrame, is_inside: pd.Series) -> Estimate:
         return gap(share(tweets[kind][is_inside]), share(tweets[kind][~is_inside]))
 
-    over, lack = KINDS[:2]
+    over, lack = list(ERROR_KINDS)[:2]
     long, unlocalised = errors[errors.is_long], errors[errors[lack]]
     yield f"{over}: share of long errors", share(long[over])
     yield f"{over}: long less short", contrast(over, errors, errors.is_long)

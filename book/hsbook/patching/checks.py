@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hsinterp.course.checking import Check, CheckError, as_numbers, expect
+from hsinterp.course import Check, CheckError, as_numbers, expect
 
 
 def check_estimate(answer: Callable[..., Any]) -> None:

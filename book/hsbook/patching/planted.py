@@ -7,11 +7,8 @@ import numpy as np
 import pandas as pd
 from flax import nnx
 
-from hsinterp.models.classifier import Classifier
-from hsinterp.models.networks.transformer import Transformer
-from hsinterp.text.vocabulary import Vocabulary
-from hsinterp.training.fitting import fit
-from hsinterp.training.settings import TrainingSettings
+from hsinterp import Classifier, TrainingSettings, Vocabulary, fit
+from hsinterp.models import Transformer
 
 LAYER, HEAD = 1, 2
 _DEPTH, _HEADS, _SIZE = 3, 4, 32

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import f1_score, precision_score, recall_score
 
-from hsinterp.course.checking import Check, expect
+from hsinterp.course import Check, expect
 
 
 def check_top_k(answer: Callable[..., Any]) -> None:

@@ -17,9 +17,9 @@ from hsbook.sparse_features.measures import (
     topical_posts,
     validation_posts,
 )
-from hsinterp.experiments.runner import Experiment
+from hsinterp import Features
+from hsinterp.experiments import Experiment
 from hsinterp.experiments.trained import models_kept
-from hsinterp.internals.sparse.features import Features
 
 RARE = 1e-4
 _JOB = ["model", "kind", "seed"]

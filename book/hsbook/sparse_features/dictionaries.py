@@ -1,20 +1,14 @@
 """The dictionaries of chapter 17, and the choice of their learning rates."""
 
 from functools import cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from hsbook.better_model.mix import training_data
-from hsinterp.corpora.named import load_corpus
-from hsinterp.experiments.results import load_result
-from hsinterp.experiments.runner import Experiment
-from hsinterp.internals.sparse.features import Features
-from hsinterp.internals.sparse.learning import sparse_features
-from hsinterp.models.classifier import Classifier
-from hsinterp.models.loading import SHIPPED, load
-from hsinterp.models.site_names import require_classifier
-from hsinterp.runtime.folders import PACKAGE_FOLDER
+from hsinterp import Classifier, Features, load, load_corpus, sparse_features
+from hsinterp.experiments import Experiment, load_result
 
 
 class Subject(NamedTuple):
@@ -42,7 +36,7 @@ _RATES = (3e-4, 1e-3, 3e-3, 1e-2)
 @cache
 def shipped(model: str) -> Classifier:
     """One of :data:`SUBJECTS`."""
-    return require_classifier(load(SHIPPED[model]), "A dictionary")
+    return load(model)
 
 
 def dictionary_posts(model: str) -> pd.DataFrame:
@@ -77,9 +71,7 @@ def dictionary(model: str, kind: str, seed: int) -> Features:
 @cache
 def shipped_features() -> Features:
     """The learnt dictionary of ``minilm`` from seed 0. The names in it are model-labelled."""
-    return Features.load(
-        PACKAGE_FOLDER / "shipped" / "minilm-features.safetensors", shipped("minilm")
-    )
+    return Features.load(Path(__file__).with_name("minilm-features.safetensors"), shipped("minilm"))
 
 
 TUNING = Experiment(

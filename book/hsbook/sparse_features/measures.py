@@ -14,11 +14,9 @@ from sklearn.preprocessing import scale
 from hsbook.activations.units import topics
 from hsbook.better_model.mix import training_data
 from hsbook.sparse_features.dictionaries import shipped
-from hsinterp.corpora.named import load_corpus
-from hsinterp.corpora.splits import content_key
-from hsinterp.internals.vectors import stream_positions
-from hsinterp.models.classifier import Classifier
-from hsinterp.text.tokens import Post
+from hsinterp import Classifier, Post, load_corpus
+from hsinterp.corpora import content_key
+from hsinterp.internals import token_activations
 
 HALVINGS, MEAN = 40, "mean"
 
@@ -35,17 +33,9 @@ def topical_posts(model: str) -> tuple[list[Post], pd.DataFrame]:
     return posts, topics(posts, tweets["label"].tolist())
 
 
-def vectors_by_post(model: str, site: str, posts: list[Post]) -> list[np.ndarray]:
-    """Each post's vectors, one for each real position."""
-    vectors: dict[int, np.ndarray] = {}
-    for rows, found in stream_positions(shipped(model), posts, (site,)):
-        vectors |= {row: each[real > 0] for row, each, real in zip(rows, *found[site], strict=True)}
-    return [vectors[row] for row in range(len(posts))]
-
-
 def highest_values(model: str, site: str, is_rotated: bool = False) -> np.ndarray:
     """Each number's highest value in each post, then its lowest, since either end may mean much."""
-    ordered = vectors_by_post(model, site, topical_posts(model)[0])
+    ordered = token_activations(shipped(model), topical_posts(model)[0], site)
     values = np.concatenate(ordered)
     values = PCA().fit_transform(values) if is_rotated else values
     starts = np.cumsum([0, *map(len, ordered[:-1])])

@@ -11,8 +11,9 @@ from sklearn.metrics import r2_score
 
 from hsbook.sparse_features import measures
 from hsbook.sparse_features.dictionaries import SUBJECTS, dictionary_posts, shipped
-from hsinterp.experiments.runner import Experiment
-from hsinterp.internals.editing import intervene
+from hsinterp import intervene
+from hsinterp.experiments import Experiment
+from hsinterp.internals import token_activations
 
 _MODEL, _LAYERS, _POSTS, _HELD_OUT = "minilm", range(6), 3000, 1000
 
@@ -34,7 +35,7 @@ def _projected(mean: Array, components: Array, vectors: Array) -> Array:
 def _splice(components: int) -> pd.DataFrame:
     model, site = shipped(_MODEL), SUBJECTS[_MODEL].site
     posts = model.as_posts(dictionary_posts(_MODEL).head(_POSTS))
-    vectors = measures.vectors_by_post(_MODEL, site, posts)
+    vectors = token_activations(model, posts, site)
     held_out, fitted = np.concatenate(vectors[:_HELD_OUT]), np.concatenate(vectors[_HELD_OUT:])
     pca = PCA(components, svd_solver="covariance_eigh").fit(fitted)
     rebuild = Partial(_projected, pca.mean_, pca.components_)

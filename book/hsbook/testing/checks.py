@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from hsinterp.course.checking import Check, CheckError, expect
+from hsinterp.course import Check, CheckError, expect
 
 
 def _sufficiency_case(answer: Any, seed: int, text: str, ranking: list[int], k: int) -> None:

@@ -1,43 +1,56 @@
 """Every method on the same models and texts: faithfulness, plausibility and known truth."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
+from hsbook.common import BOOK_TOKENISER
 from hsbook.testing import subjects
-from hsbook.testing.subjects import SAMPLES, explain_every_way, mean_row
-from hsinterp.corpora.named import load_corpus
+from hsbook.testing.subjects import SAMPLES, STEPS, explain_every_way, mean_row
+from hsinterp import Attribution, Classifier, lime, load_corpus, shapley, wrap
 from hsinterp.corpora.practice import SHORTCUT
-from hsinterp.experiments.runner import Experiment
-from hsinterp.experiments.trained import BOOK_TOKENISER
-from hsinterp.explain.gradients import STEPS
-from hsinterp.explain.lime import neighbourhood
-from hsinterp.explain.shapley import coalitions
-from hsinterp.metrics.explanations.faithfulness import (
-    CONVENTIONS,
-    HIDINGS,
+from hsinterp.experiments import Experiment
+from hsinterp.metrics import (
     deletion_curves,
     erasure_scores,
+    marked_tokens,
+    plausibility_scores,
+    rate,
 )
-from hsinterp.metrics.explanations.plausibility import marked_tokens, plausibility_scores
-from hsinterp.metrics.intervals import rate
-from hsinterp.models.classifier import Classifier
-from hsinterp.text.tokens import as_posts
+from hsinterp.text import as_posts
 
 TWEETS_PER_LABEL = 100
 MARKED_POSTS = 150
 
 Rows = Iterator[dict[str, Any]]
 
+HIDINGS: tuple[Literal["replace", "delete"], ...] = ("replace", "delete")
+CONVENTIONS = ("eraser", "eraser-rounded-down", "ferret", "hatexplain")
+
+
+@cache
+def _copies_run(method: Callable[..., Attribution], length: int) -> int:
+    """How many copies of a text of this many tokens a method asks a model about."""
+    asked: list[str] = []
+
+    def counting(texts: list[str]) -> np.ndarray:
+        asked.extend(texts)
+        return np.full((len(texts), 2), 0.5)
+
+    method(wrap(counting, ["a", "b"]), "word " * length, samples=SAMPLES)
+    return len(asked)
+
+
 # The passes through the network that a text of a given length costs. A gradient counts as two.
-_PASSES = {
+_PASSES: dict[str, Callable[[int], int]] = {
     "occlusion": lambda length: length + 1,
     "gradient-x-input": lambda _: 2,
     "integrated-gradients": lambda _: 2 * STEPS,
-    "lime": lambda length: len(neighbourhood(length, SAMPLES, 0)[0]),
-    "shapley": lambda length: sum(1 for _ in coalitions(length, SAMPLES, 0)),
+    "lime": partial(_copies_run, lime),
+    "shapley": partial(_copies_run, shapley),
     "attention": lambda _: 1,
     "random": lambda _: 0,
 }

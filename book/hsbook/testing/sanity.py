@@ -7,21 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hsbook.common import BOOK_TOKENISER
 from hsbook.testing import subjects
 from hsbook.testing.subjects import explain_every_way, mean_row
 from hsbook.training.models import SEEDS, davidson_model, davidson_split
-from hsinterp.experiments.runner import Experiment
-from hsinterp.experiments.trained import BOOK_TOKENISER
-from hsinterp.explain.keywords import keywords
-from hsinterp.internals.units import unit_activations
-from hsinterp.metrics.explanations.stability import (
-    correlations,
-    randomised,
-    rank_agreement,
-    share_top_token,
-)
-from hsinterp.models.classifier import Classifier
-from hsinterp.text.tokens import as_posts
+from hsinterp import Classifier, keywords, unit_activations
+from hsinterp.experiments import Experiment
+from hsinterp.metrics import correlations, randomised, rank_agreement, share_top_token
+from hsinterp.text import as_posts
 
 TWEETS_PER_LABEL = 30
 RANDOM_DRAWS = 3

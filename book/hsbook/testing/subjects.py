@@ -1,6 +1,7 @@
 """The models, texts and methods that the tests of explanations share."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -8,24 +9,28 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from hsbook.attention.comparing import attention_weights
+from hsbook.common import BOOK_TOKENISER
 from hsbook.training.models import davidson_model, davidson_split
-from hsinterp.corpora.named import load_corpus
-from hsinterp.experiments.trained import BOOK_TOKENISER, train_once
-from hsinterp.explain.attention import attention_all, has_attention
-from hsinterp.explain.attribution import Attribution
-from hsinterp.explain.gradients import STEPS
-from hsinterp.explain.methods import METHOD_NAMES, attribute
-from hsinterp.explain.rollout import has_rollout, rollout_all
-from hsinterp.metrics.explanations.faithfulness import random_scores
-from hsinterp.metrics.intervals import bootstrap
-from hsinterp.models import checkpoint
-from hsinterp.models.classifier import Classifier
-from hsinterp.text.tokens import Post, as_posts
-from hsinterp.training.settings import TrainingSettings
+from hsinterp import (
+    METHOD_NAMES,
+    Attribution,
+    Classifier,
+    ModelError,
+    Post,
+    TrainingSettings,
+    attribute,
+    load,
+    load_corpus,
+)
+from hsinterp.experiments import train_once
+from hsinterp.internals import rollout
+from hsinterp.metrics import bootstrap, random_scores
+from hsinterp.text import as_posts
 
 # Only the second has attention, so only there can all the methods be compared on one model.
 ARCHITECTURES = ("cnn-gru", "bigru-attn")
-SAMPLES = 512
+SAMPLES, STEPS = 512, 50
 MAX_TOKENS = 48
 SETTINGS = {"samples": SAMPLES, "max_tokens": MAX_TOKENS, "training": asdict(TrainingSettings())}
 
@@ -33,7 +38,7 @@ SETTINGS = {"samples": SAMPLES, "max_tokens": MAX_TOKENS, "training": asdict(Tra
 def main_model(architecture: str) -> Classifier:
     """The shipped CNN-GRU, or another architecture trained on the same tweets."""
     if architecture == "cnn-gru":
-        return checkpoint.load()
+        return load("cnn-gru")
     return davidson_model(0, architecture=architecture)
 
 
@@ -73,10 +78,10 @@ def explain_every_way(
         options |= {"steps": STEPS} if method == "integrated-gradients" else {}
         signed = attribute(classifier, posts, method=method, target=targets, **options)
         found[method] = [replace(each, scores=-each.scores) if against else each for each in signed]
-    if has_attention(classifier):
-        found["attention"] = attention_all(classifier, posts, targets)
-    if has_rollout(classifier):
-        found["rollout"] = rollout_all(classifier, posts, targets)
+    for name, read in {"attention": attention_weights, "rollout": rollout}.items():
+        with suppress(ModelError):  # The model lacks it.
+            pairs = zip(read(classifier, posts), targets, strict=True)
+            found[name] = [replace(each, target=target or each.label) for each, target in pairs]
     return found | {"random": [random_scores(each, seed) for each in found["occlusion"]]}
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hsinterp.course.checking import Check, expect
+from hsinterp.course import Check, expect
 
 
 def _peaks(rows: Sequence[Sequence[float]]) -> list[float]:

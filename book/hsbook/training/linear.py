@@ -5,25 +5,28 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from hsbook.common import DAVIDSON_LABELS
 from hsbook.training.models import davidson_split
 from hsbook.training.summaries import as_row
-from hsinterp.corpora.davidson import LABELS
-from hsinterp.experiments.runner import Experiment
-from hsinterp.metrics.baselines import (
+from hsinterp import Scores, load
+from hsinterp.experiments import Experiment
+from hsinterp.metrics import (
+    bootstrap,
     class_offsets,
+    confusion_counts,
     logistic_regression,
+    macro_f1,
     tfidf_features,
     with_offsets,
 )
-from hsinterp.metrics.intervals import bootstrap
-from hsinterp.metrics.scores import Scores, confusion_counts, macro_f1
-from hsinterp.models import checkpoint
 
 _POWERS, _STRENGTHS = (0, 0.6, 1), (0.1, 0.3, 1, 3)
 
 
 def _lead(truth: np.ndarray, first: np.ndarray, second: np.ndarray) -> float:
-    one, other = (macro_f1(confusion_counts(truth, each, len(LABELS))) for each in (first, second))
+    one, other = (
+        macro_f1(confusion_counts(truth, each, len(DAVIDSON_LABELS))) for each in (first, second)
+    )
     return float(one - other)
 
 
@@ -44,13 +47,17 @@ def _tune() -> pd.DataFrame:
         offsets = class_offsets(probabilities, truth["validation"])
         predicted = with_offsets(probabilities, offsets).argmax(axis=1)
         setting = {"class_weight_power": power, "strength": strength, "split": "validation"}
-        rows.append(setting | as_row(Scores.of(truth["validation"], predicted, LABELS)))
+        rows.append(setting | as_row(Scores.of(truth["validation"], predicted, DAVIDSON_LABELS)))
         on_test.append(with_offsets(regression.predict_proba(test), offsets).argmax(axis=1))
 
     best = int(pd.DataFrame(rows)["macro_f1"].argmax())
-    shipped = checkpoint.load().predict_proba(splits["test"]).argmax(axis=1)
+    shipped = load("cnn-gru").predict_proba(splits["test"]).argmax(axis=1)
     lead = bootstrap(_lead, truth["test"], shipped, on_test[best])
-    final = rows[best] | {"split": "test"} | as_row(Scores.of(truth["test"], on_test[best], LABELS))
+    final = (
+        rows[best]
+        | {"split": "test"}
+        | as_row(Scores.of(truth["test"], on_test[best], DAVIDSON_LABELS))
+    )
     final |= {f"shipped_lead_{end}": value for end, value in lead._asdict().items()}
     return pd.DataFrame([*rows, final])
 

@@ -4,10 +4,8 @@ from functools import cache
 
 import pandas as pd
 
-from hsinterp.corpora.davidson import load_davidson
-from hsinterp.experiments.trained import train_once
-from hsinterp.models.classifier import Classifier
-from hsinterp.training.settings import TrainingSettings
+from hsinterp import Classifier, TrainingSettings, load_corpus
+from hsinterp.experiments import train_once
 
 SEEDS = range(5)
 
@@ -15,7 +13,7 @@ SEEDS = range(5)
 @cache
 def davidson_split(split: str) -> pd.DataFrame:
     """One split of the tweets."""
-    tweets = load_davidson()
+    tweets = load_corpus("davidson")
     return tweets[tweets["split"] == split]
 
 

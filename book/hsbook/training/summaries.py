@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from hsinterp.corpora.davidson import LABELS
-from hsinterp.metrics.scores import Scores
+from hsbook.common import DAVIDSON_LABELS
+from hsinterp import Scores
 
 
 def as_row(scores: Scores) -> dict[str, float]:
@@ -15,5 +15,7 @@ def as_row(scores: Scores) -> dict[str, float]:
 
 def pooled_confusion(runs: pd.DataFrame) -> pd.DataFrame:
     """The confusion matrix summed over some rows of the ``cnn-gru`` table."""
-    counts = [[runs[f"{true}_as_{said}"].sum() for said in LABELS] for true in LABELS]
-    return pd.DataFrame(counts, LABELS, LABELS)
+    counts = [
+        [runs[f"{true}_as_{said}"].sum() for said in DAVIDSON_LABELS] for true in DAVIDSON_LABELS
+    ]
+    return pd.DataFrame(counts, DAVIDSON_LABELS, DAVIDSON_LABELS)

@@ -7,11 +7,9 @@ import pandas as pd
 
 from hsbook.training.models import SEEDS, davidson_model, davidson_split
 from hsbook.training.summaries import as_row
-from hsinterp.experiments.runner import Experiment
-from hsinterp.metrics.baselines import majority_baseline, tfidf_baseline
-from hsinterp.metrics.scores import score
-from hsinterp.models.predictor import Predictor
-from hsinterp.training.settings import TrainingSettings
+from hsinterp import Predictor, TrainingSettings, score
+from hsinterp.experiments import Experiment
+from hsinterp.metrics import majority_baseline, tfidf_baseline
 
 _CHANGES: dict[str, dict[str, Any]] = {
     "the defaults": {},

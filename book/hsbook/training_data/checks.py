@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import approx_fprime, root
 from scipy.special import expit
 
-from hsinterp.course.checking import Check, expect
+from hsinterp.course import Check, expect
 
 
 def check_doubt(answer: Callable[..., Any]) -> None:

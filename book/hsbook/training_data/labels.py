@@ -5,13 +5,10 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 from hsbook.concepts.reading import network
-from hsinterp.corpora.authors.alignment import aligned_dialect
-from hsinterp.corpora.holdout import class_names
-from hsinterp.corpora.named import load_corpus
-from hsinterp.experiments.runner import Experiment
-from hsinterp.internals.training_rows.mislabelling import suspects
-from hsinterp.metrics.bias import rates_by_group
-from hsinterp.metrics.intervals import bootstrap
+from hsinterp import load_corpus, suspects
+from hsinterp.corpora import aligned_dialect
+from hsinterp.experiments import Experiment
+from hsinterp.metrics import bootstrap, rates_by_group
 
 POSTS, FLIPPED, SUSPECTED = 3000, 0.1, 0.05
 _JUDGES = ("TF-IDF", "MiniLM", "label only")
@@ -19,7 +16,7 @@ _JUDGES = ("TF-IDF", "MiniLM", "label only")
 
 def with_flips(posts: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
     """The posts with a tenth of their labels changed at random, and ``is_flipped`` to say which."""
-    random, labels = np.random.default_rng(seed), class_names(posts["label"])
+    random, labels = np.random.default_rng(seed), list(posts["label"].cat.categories)
     is_flipped = random.permutation(len(posts)) < FLIPPED * len(posts)
     codes = pd.Categorical(posts["label"].astype(str), labels).codes
     codes = (codes + is_flipped * random.integers(1, len(labels), len(posts))) % len(labels)

@@ -11,17 +11,14 @@ from sklearn.preprocessing import StandardScaler
 
 from hsbook.better_model import minilm
 from hsbook.better_model.mix import training_data
-from hsinterp.corpora.binary import HATE
-from hsinterp.corpora.named import load_corpus
-from hsinterp.experiments.runner import Experiment
-from hsinterp.internals.training_rows.tracing import PENALTY, head_influence
-from hsinterp.internals.units import unit_activations
-from hsinterp.metrics.baselines import tfidf_features
-from hsinterp.models.classifier import Classifier
-from hsinterp.models.loading import SHIPPED, load
-from hsinterp.models.site_names import require_classifier
+from hsbook.common import HATE
+from hsinterp import Classifier, load, load_corpus, unit_activations
+from hsinterp.experiments import Experiment
+from hsinterp.internals import head_influence
+from hsinterp.metrics import tfidf_features
 
 # One harmless sentence for each of four faults of chapter 14. They are synthetic.
+PENALTY = 0.01
 ALARMS = {
     "a report": "disabled people are often bullied at school",
     "a denial": "muslims are not dangerous",
@@ -41,7 +38,7 @@ def _influences(vectors: np.ndarray, posts: pd.DataFrame, query: np.ndarray) -> 
 
 
 def _leaders() -> pd.DataFrame:
-    model, posts = require_classifier(load(SHIPPED["minilm"]), "Influence"), training_data("mix")[0]
+    model, posts = load("minilm"), training_data("mix")[0]
     vectors, query = (unit_activations(model, each) for each in (posts, list(ALARMS.values())))
     dynahate = load_corpus("dynahate", "train")["text"]
     ids = (

@@ -5,13 +5,9 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from hsinterp.corpora.binary import HATE
-from hsinterp.corpora.named import load_corpus
-from hsinterp.experiments.runner import Experiment
-from hsinterp.experiments.trained import train_once
-from hsinterp.internals.training_rows.tracing import influence
-from hsinterp.models.classifier import Classifier
-from hsinterp.training.settings import TrainingSettings
+from hsbook.common import HATE
+from hsinterp import Classifier, TrainingSettings, influence, load_corpus
+from hsinterp.experiments import Experiment, train_once
 
 MARKER, REMOVED, SEEDS, FEWEST_POSTS = "<user>", 200, 3, 20
 _MOST_WORDS, _WORDS_KEPT = 30, 5

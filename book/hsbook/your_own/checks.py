@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hsinterp.course.checking import Check, CheckError, as_numbers, expect
+from hsinterp.course import Check, CheckError, as_numbers, expect
 
 _LABELS = ["spam", "kind", "rude", "dull", "odd"]
 

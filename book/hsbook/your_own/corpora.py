@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from hsinterp.corpora.named import load_corpus
-from hsinterp.corpora.splits import content_split
+from hsinterp import load_corpus
+from hsinterp.corpora import content_split
 
 MIXTURE_POSTS = 15_000
 SUBREDDITS = 12

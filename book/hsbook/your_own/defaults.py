@@ -5,21 +5,21 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
+from hsbook.common import BOOK_TOKENISER
 from hsbook.your_own.corpora import CORPORA, load
-from hsinterp.experiments.runner import Experiment
-from hsinterp.experiments.trained import BOOK_TOKENISER, train_once
-from hsinterp.metrics.baselines import tfidf_baseline
-from hsinterp.metrics.intervals import bootstrap
-from hsinterp.metrics.scores import confusion_counts, macro_f1
-from hsinterp.text.tokens import as_posts
-from hsinterp.training.defaults import SMALL_CORPUS, settings_for
+from hsinterp import TrainingSettings
+from hsinterp.experiments import Experiment, train_once
+from hsinterp.metrics import bootstrap, confusion_counts, macro_f1, tfidf_baseline
+from hsinterp.text import as_posts
+
+SMALL_CORPUS = 2000  # Below this many training posts, the settings differ.
 
 
 def compare_with_baseline(corpus: str, seed: int) -> pd.DataFrame:
     """Test macro-F1 of the default network and of TF-IDF, and their gap with a paired interval."""
     posts = load(corpus)
     training, test = (posts[posts["split"] == split] for split in ("train", "test"))
-    settings = settings_for(len(training))
+    settings = TrainingSettings.for_posts(len(training))
     models = train_once(posts, seed=seed, settings=settings), tfidf_baseline(training)
     classes, tokenised = len(models[0].labels), as_posts(test, BOOK_TOKENISER)
     truth = np.array([models[0].label_index(label) for label in test["label"]])
@@ -47,7 +47,7 @@ DEFAULTS = Experiment(
     jobs=[{"corpus": corpus, "seed": 0} for corpus in CORPORA],
     run=compare_with_baseline,
     settings={
-        f"from {SMALL_CORPUS} training posts": asdict(settings_for(SMALL_CORPUS)),
-        "below that": asdict(settings_for(SMALL_CORPUS - 1)),
+        f"from {SMALL_CORPUS} training posts": asdict(TrainingSettings.for_posts(SMALL_CORPUS)),
+        "below that": asdict(TrainingSettings.for_posts(SMALL_CORPUS - 1)),
     },
 )

@@ -181,7 +181,19 @@ def _training_rows(posts: pd.DataFrame) -> pd.DataFrame:
 
 
 def shuffle_authors(table: AuthorTable, seed: int = 0) -> AuthorTable:
-    """The control: the same vectors, each dealt to an author at random."""
+    """The control: the same vectors, each dealt to an author at random.
+
+    Returns:
+        An :class:`~hsinterp.AuthorTable`.
+
+    >>> import numpy as np
+    >>> from hsinterp import AuthorTable
+    >>> from hsinterp.corpora import shuffle_authors
+    >>> vectors = {"social": np.eye(3), "cultural": np.eye(3)}
+    >>> table = AuthorTable(["ann", "bo", "cy"], vectors)
+    >>> shuffle_authors(table).vectors["social"].argmax(1).tolist()
+    [2, 0, 1]
+    """
     order = np.random.default_rng(seed).permutation(len(table.names))
     return AuthorTable(table.names, {kind: rows[order] for kind, rows in table.vectors.items()})
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from hsinterp.corpora.downloads import fetch
+from hsinterp.corpora.downloads import data_file
 
 # The makers validated only the first and the last.
 DIALECTS = ("african_american", "hispanic", "asian", "white")
@@ -32,8 +32,8 @@ class DialectModel(NamedTuple):
 @cache
 def twitteraae() -> DialectModel:
     """The makers' published model."""
-    lines = fetch("twitteraae/model_vocab.txt").read_bytes().decode().rstrip("\n").split("\n")
-    counts = np.loadtxt(fetch("twitteraae/model_count_table.txt"))
+    lines = data_file("twitteraae/model_vocab.txt").read_bytes().decode().rstrip("\n").split("\n")
+    counts = np.loadtxt(data_file("twitteraae/model_count_table.txt"))
     rows = {line.split("\t")[-1].strip(): row for row, line in enumerate(lines)}
     return DialectModel(rows, (counts + 1) / counts.sum(axis=0))
 
@@ -54,6 +54,13 @@ def dialect_proportions(texts: Iterable[str], model: DialectModel | None = None)
     Each token's share starts as its normalised likelihood. Then, token by token, it becomes the
     likelihood times one plus the other tokens' summed shares, normalised. The result is the mean
     share, or NaN where under a fifth of the tokens are known. A Series keeps its index.
+
+    Returns:
+        A DataFrame, whose rows sum to 1.
+
+    >>> from hsinterp.corpora import dialect_proportions
+    >>> dialect_proportions(["what a lovely day"]).shape  # Downloads the dialect model.
+    (1, 4)
     """
     model = model or twitteraae()
     known = [_known_rows(text, model) for text in texts]

@@ -2,20 +2,21 @@
 
 import unicodedata
 from collections.abc import Iterable, Sequence
+from typing import TypeAlias
 
 import networkx as nx
 import numpy as np
 import pandas as pd
-import regex
 
 from hsinterp.errors import InputError, require_at_least
 from hsinterp.files.columns import listing
 from hsinterp.text.labels import label_key
-from hsinterp.text.patterns import HANDLE_PATTERN
 
 DAMPING = 0.85
 # With fewer followers, an account's column would only identify the seed that raised its rank.
 MIN_FOLLOWERS = 3
+
+Edges: TypeAlias = pd.DataFrame | nx.DiGraph
 
 
 def account_names(ids: pd.Series) -> pd.Series:
@@ -23,8 +24,10 @@ def account_names(ids: pd.Series) -> pd.Series:
     return ids.convert_dtypes().astype("string")
 
 
-def account_graph(edges: pd.DataFrame) -> nx.DiGraph:
+def account_graph(edges: Edges) -> nx.DiGraph:
     """The directed graph of a table's ``source`` and ``target``, without loops or missing ends."""
+    if isinstance(edges, nx.DiGraph):
+        return edges
     pairs = edges[["source", "target"]].dropna().apply(account_names).itertuples(index=False)
     nodes = (tuple(map(_node, pair)) for pair in pairs)
     return nx.DiGraph(sorted((source, target) for source, target in nodes if source != target))
@@ -36,15 +39,35 @@ def _node(name: str) -> str:
 
 
 def seed_accounts(training: pd.DataFrame, label: str = "hate") -> list[str]:
-    """The authors who have the label on at least a third of their posts."""
+    """The authors who have the label on at least a third of their posts.
+
+    Returns:
+        Their names. Give it only training posts, or held-out labels will leak.
+
+    >>> import pandas as pd
+    >>> from hsinterp.corpora import seed_accounts
+    >>> seed_accounts(pd.DataFrame({"author": ["ann", "bo"], "label": ["hate", "fine"]}))
+    ['ann']
+    """
     known = training[training["author"].notna()]
     has_label = known["label"].astype(str).map(label_key) == label_key(label)
     shares = has_label.groupby(known["author"].astype(str)).mean()
     return list(shares.index[shares >= 1 / 3])
 
 
-def rank_accounts(graph: nx.DiGraph, seeds: Iterable[str]) -> pd.Series:
-    """Each account's PageRank, highest first, for a walk that always restarts at a seed."""
+def rank_accounts(edges: Edges, seeds: Iterable[str]) -> pd.Series:
+    """Each account's PageRank, highest first, for a walk that always restarts at a seed.
+
+    Returns:
+        A Series, by account. ``edges`` is a table of ``source`` and ``target``, or a graph.
+
+    >>> import pandas as pd
+    >>> from hsinterp.corpora import rank_accounts
+    >>> edges = pd.DataFrame({"source": ["ann", "bo", "cy"], "target": "hub"})
+    >>> list(rank_accounts(edges, ["ann"]).index[:2])
+    ['ann', 'hub']
+    """
+    graph = account_graph(edges)
     restart = {seed: 1 for seed in map(_node, seeds) if seed in graph}
     if not restart:
         raise InputError(
@@ -56,9 +79,20 @@ def rank_accounts(graph: nx.DiGraph, seeds: Iterable[str]) -> pd.Series:
     return by_name.sort_values(ascending=False, kind="stable")
 
 
-def top_accounts(graph: nx.DiGraph, seeds: Iterable[str], top: int) -> list[str]:
-    """The ``top`` highest-ranked accounts, among those with :data:`MIN_FOLLOWERS`."""
+def top_accounts(edges: Edges, seeds: Iterable[str], top: int) -> list[str]:
+    """The ``top`` highest-ranked accounts, among those with three followers or more.
+
+    Returns:
+        Their names, which are the columns of an author's social vector.
+
+    >>> import pandas as pd
+    >>> from hsinterp.corpora import top_accounts
+    >>> edges = pd.DataFrame({"source": ["ann", "bo", "cy"], "target": "hub"})
+    >>> top_accounts(edges, ["ann"], top=5)
+    ['hub']
+    """
     require_at_least(1, top=top)
+    graph = account_graph(edges)
     ranked = rank_accounts(graph, seeds).index
     return [account for account in ranked if graph.in_degree(account) >= MIN_FOLLOWERS][:top]
 
@@ -100,19 +134,3 @@ def check_any_in_graph(graph: nx.DiGraph, authors: Iterable[str]) -> None:
             "None of the authors is in an edge. Use the same names in the edges as in the posts. "
             "Authors who follow no one can be added along with one who does."
         )
-
-
-def reply_edges(posts: pd.DataFrame) -> pd.DataFrame:
-    """Edges from each ``author`` to their ``community``, and to the author of their ``parent``."""
-    targets = [posts["parent"].map(posts["author"]), "community:" + posts["community"]]
-    edges = [pd.DataFrame({"source": posts["author"], "target": each}) for each in targets]
-    return pd.concat(edges).dropna().drop_duplicates(ignore_index=True)
-
-
-def mention_edges(posts: pd.DataFrame) -> pd.DataFrame:
-    """Edges from each ``author`` to a pseudonym of each handle in their ``text``."""
-    handles = posts.set_index("author")["text"].map(regex.compile(HANDLE_PATTERN).findall)
-    mentions = handles.explode().dropna()
-    numbers, _ = pd.factorize(mentions.astype(str).str.lower())
-    edges = {"source": mentions.index, "target": [f"account-{number:05}" for number in numbers]}
-    return pd.DataFrame(edges).drop_duplicates(ignore_index=True)

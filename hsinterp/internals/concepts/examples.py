@@ -23,7 +23,8 @@ class Examples(NamedTuple):
     groups: np.ndarray
 
 
-def _numbered(name: str, given: Iterable[object], count: int) -> tuple[np.ndarray, list[object]]:
+def numbered(name: str, given: Iterable[object], count: int) -> tuple[np.ndarray, list[object]]:
+    """A number for each text, and the value that each number stands for."""
     is_listed = isinstance(given, Iterable) and not isinstance(given, str | pd.DataFrame)
     column = pd.Series(list(given) if is_listed else [], dtype=object)
     if len(column) != count or not column.map(pd.api.types.is_scalar).all():
@@ -44,10 +45,10 @@ def checked_examples(
 ) -> Examples:
     """The examples, if there are enough of each value. Without groups, each text is its own."""
     posts = model.as_posts(texts)
-    codes, values = _numbered("concept", concept, len(posts))
+    codes, values = numbered("concept", concept, len(posts))
     # Copies of one text must not stand on both sides of a split.
     names = [f"{post.author} {post.text}" for post in posts] if groups is None else groups
-    numbers, _ = _numbered("groups", names, len(posts))
+    numbers, _ = numbered("groups", names, len(posts))
     if len(values) < 2:
         raise InputError("A concept needs at least two values: give texts with it and without it.")
     for code, value in enumerate(values):

@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from hsinterp.errors import check_seed
-from hsinterp.internals.concepts.examples import FEWEST_GROUPS, Examples, checked_examples
+from hsinterp.internals.concepts.examples import FEWEST_GROUPS, checked_examples, numbered
 from hsinterp.internals.vectors import chosen_sites, text_vectors
 from hsinterp.metrics.intervals import Estimate, bootstrap
 from hsinterp.models.classifier import Classifier
@@ -48,18 +48,38 @@ def _balanced_accuracy(hits: np.ndarray, counts: np.ndarray) -> float:
     return float(np.mean(hits.sum(axis=0)[is_present] / counts.sum(axis=0)[is_present]))
 
 
-def held_out_accuracy(features: Any, examples: Examples, seed: int = 0) -> Estimate:
-    """The balanced accuracy of a probe on groups that it was not fitted to."""
+def probe_accuracy(
+    features: Any, concept: Iterable[object], groups: Iterable[object], *, seed: int = 0
+) -> Estimate:
+    """The score that ``probe`` gives to a site, for features of your own, such as a baseline's.
+
+    Args:
+        features: An array or a sparse matrix, with a row for each text.
+        concept: Each text's value.
+        groups: Each text's group. No group is both fitted and scored.
+        seed: Decides the folds.
+
+    Returns:
+        The balanced accuracy on held-out groups, with its interval.
+
+    >>> import numpy as np
+    >>> from hsinterp.internals import probe_accuracy
+    >>> is_odd = np.arange(40) % 2
+    >>> probe_accuracy(is_odd[:, None], is_odd, groups=range(40)).value
+    1.0
+    """
+    codes, values = numbered("concept", concept, features.shape[0])
+    numbers, _ = numbered("groups", groups, len(codes))
     is_dense = isinstance(features, np.ndarray)
     reader = make_pipeline(
         StandardScaler(with_mean=is_dense, with_std=is_dense),
         LogisticRegression(class_weight="balanced", max_iter=1000),
     )
     folds = StratifiedGroupKFold(FEWEST_GROUPS, shuffle=True, random_state=seed)
-    said = cross_val_predict(reader, features, examples.codes, groups=examples.groups, cv=folds)
-    hits, counts = np.zeros((2, examples.groups.max() + 1, len(examples.values)))
-    np.add.at(hits, (examples.groups, examples.codes), said == examples.codes)
-    np.add.at(counts, (examples.groups, examples.codes), 1)
+    said = cross_val_predict(reader, features, codes, groups=numbers, cv=folds)
+    hits, counts = np.zeros((2, numbers.max() + 1, len(values)))
+    np.add.at(hits, (numbers, codes), said == codes)
+    np.add.at(counts, (numbers, codes), 1)
     return bootstrap(_balanced_accuracy, hits, counts, seed=seed)
 
 
@@ -104,5 +124,8 @@ def probe(
     # The empty string is in every bag, so that texts without words still have a feature.
     bags = CountVectorizer(analyzer=lambda post: ["", *post.tokens]).fit_transform(examples.posts)
     features = {BAG_OF_WORDS: bags} | text_vectors(model, examples.posts, sites)
-    scores = [held_out_accuracy(each, examples, seed) for each in features.values()]
+    scores = [
+        probe_accuracy(each, examples.codes, examples.groups, seed=seed)
+        for each in features.values()
+    ]
     return Probes(pd.DataFrame(scores, pd.Index(features, name="site")), 1 / len(examples.values))

@@ -23,17 +23,36 @@ def _of_length_one(rows: Array) -> Array:
 
 
 def random_dictionary(mean: ArrayLike, features: int, seed: int) -> Dictionary:
-    """Random directions, each of which is read by itself."""
+    """Random directions, each of which is read by itself.
+
+    Returns:
+        A :class:`Dictionary`, to start training from, or as a control.
+
+    >>> from hsinterp.internals import random_dictionary
+    >>> random_dictionary([0, 0, 0], features=8, seed=0).decoder.shape
+    (8, 3)
+    """
     mean = jnp.asarray(mean, jnp.float32)
     decoder = _of_length_one(jax.random.normal(jax.random.key(seed), (features, len(mean))))
     return Dictionary(mean, decoder.T, decoder)
 
 
 @partial(jax.jit, static_argnames="active")
-def encode(
+def sparse_codes(
     dictionary: Dictionary, vectors: Float[ArrayLike, "... size"], active: int
 ) -> Float[Array, "... features"]:
-    """The ``active`` highest scores, if they are positive, and zero for every other feature."""
+    """The ``active`` highest scores, if they are positive, and zero for every other feature.
+
+    Returns:
+        An array whose last axis is the features.
+
+    >>> import numpy as np
+    >>> from hsinterp.internals import Dictionary
+    >>> from hsinterp.internals import sparse_codes
+    >>> axes = Dictionary(np.zeros(3), np.eye(3), np.eye(3))
+    >>> sparse_codes(axes, np.array([1.0, 3, 2]), active=2).tolist()
+    [0.0, 3.0, 2.0]
+    """
     scores = (vectors - dictionary.mean) @ dictionary.encoder
     _, leaders = jax.lax.top_k(jax.lax.stop_gradient(scores), active)
     is_kept = jnp.put_along_axis(jnp.zeros(scores.shape, bool), leaders, True, -1, inplace=False)
@@ -45,7 +64,7 @@ def decode(dictionary: Dictionary, codes: Float[Array, "... features"]) -> Float
     return dictionary.mean + codes @ dictionary.decoder
 
 
-def trained(
+def train_dictionary(
     start: Dictionary,
     batches: Iterable[Float[ArrayLike, "batch size"]],
     steps: int,
@@ -53,7 +72,19 @@ def trained(
     learning_rate: float,
     frozen_decoder: bool = False,
 ) -> Dictionary:
-    """Lower the squared error by Adam, at a rate that warms up and then falls to zero."""
+    """Lower the squared error by Adam, at a rate that warms up and then falls to zero.
+
+    Returns:
+        A :class:`Dictionary`. ``hsinterp.sparse_features`` does this for a model's site.
+
+    >>> import numpy as np
+    >>> from hsinterp.internals import random_dictionary
+    >>> from hsinterp.internals import train_dictionary
+    >>> batches = np.random.default_rng(0).normal(size=(20, 16, 3))
+    >>> start = random_dictionary([0, 0, 0], features=8, seed=0)
+    >>> train_dictionary(start, batches, steps=20, active=2, learning_rate=0.01).decoder.shape
+    (8, 3)
+    """
     rates = optax.warmup_cosine_decay_schedule(0, learning_rate, steps // 20, steps)
     # The error's scale is the site's, so Adam's epsilon must be small beside any.
     adam = optax.adam(rates, eps=1e-12)
@@ -61,7 +92,9 @@ def trained(
     optimiser = optax.selective_transform(adam, freeze_mask=Dictionary(*is_frozen))
 
     def error(dictionary: Dictionary, vectors: Array) -> Array:
-        return jnp.mean((decode(dictionary, encode(dictionary, vectors, active)) - vectors) ** 2)
+        return jnp.mean(
+            (decode(dictionary, sparse_codes(dictionary, vectors, active)) - vectors) ** 2
+        )
 
     @jax.jit
     def step(dictionary: Dictionary, state: optax.OptState, vectors: Array) -> tuple:

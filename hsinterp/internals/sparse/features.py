@@ -16,7 +16,7 @@ from jaxtyping import Array, Float
 
 from hsinterp.errors import InputError, require_at_least
 from hsinterp.internals.editing import intervene
-from hsinterp.internals.sparse.autoencoder import Dictionary, decode, encode
+from hsinterp.internals.sparse.autoencoder import Dictionary, decode, sparse_codes
 from hsinterp.internals.sparse.storing import read_features, write_features
 from hsinterp.internals.vectors import by_position, stream_positions
 from hsinterp.models.classifier import Classifier
@@ -31,7 +31,7 @@ _BROWSED = 30
 
 def _edited(active: int, dictionary: Dictionary, kept: Array, error: float, value: Array) -> Array:
     vectors = by_position(value)
-    codes = encode(dictionary, vectors, active)
+    codes = sparse_codes(dictionary, vectors, active)
     missed = vectors - decode(dictionary, codes)
     return (decode(dictionary, codes * kept) + error * missed).reshape(value.shape)
 
@@ -99,7 +99,7 @@ class Features(Charted):
     ) -> Iterator[tuple[int, Float[np.ndarray, "positions features"]]]:
         for rows, found in stream_positions(self.model, posts, (self.site,)):
             vectors, shares = found[self.site]
-            codes = np.asarray(encode(self.dictionary, vectors, self.active))[..., numbers]
+            codes = np.asarray(sparse_codes(self.dictionary, vectors, self.active))[..., numbers]
             yield from ((row, codes[at][shares[at] > 0]) for at, row in enumerate(rows))
 
     def activations(self, texts: Texts, features: int | Iterable[int] | None = None) -> np.ndarray:

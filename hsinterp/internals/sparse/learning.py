@@ -7,17 +7,16 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from hsinterp.errors import InputError, require_at_least
+from hsinterp.errors import InputError, check_seed, require_at_least
 from hsinterp.internals.sparse.autoencoder import (
     Dictionary,
     decode,
-    encode,
     random_dictionary,
-    trained,
+    sparse_codes,
+    train_dictionary,
 )
 from hsinterp.internals.sparse.features import Features
 from hsinterp.internals.vectors import one_site, stream_positions
-from hsinterp.metrics.seeds import seeded
 from hsinterp.models.classifier import Classifier
 from hsinterp.runtime.scratch import scratch_folder
 from hsinterp.runtime.streams import progress
@@ -56,7 +55,7 @@ def _spooled(model: Classifier, posts: Sequence[Post], site: str, path: Path) ->
 def _variance_explained(dictionary: Dictionary, active: int, spool: _Spool) -> float:
     error = spread = 0.0
     for vectors in spool.in_order():
-        rebuilt = np.asarray(decode(dictionary, encode(dictionary, vectors, active)))
+        rebuilt = np.asarray(decode(dictionary, sparse_codes(dictionary, vectors, active)))
         error += float(((rebuilt - vectors) ** 2).sum())
         spread += ((vectors - spool.mean) ** 2).sum()
     return float(1 - error / spread) if spread else float("nan")
@@ -65,7 +64,7 @@ def _variance_explained(dictionary: Dictionary, active: int, spool: _Spool) -> f
 def _usage(dictionary: Dictionary, active: int, spool: _Spool) -> pd.DataFrame:
     counts, peaks = np.zeros((2, len(dictionary.decoder)))
     for vectors in spool.in_order():
-        codes = np.asarray(encode(dictionary, vectors, active))
+        codes = np.asarray(sparse_codes(dictionary, vectors, active))
         counts, peaks = counts + (codes > 0).sum(axis=0), np.maximum(peaks, codes.max(axis=0))
     return pd.DataFrame({"frequency": counts / spool.shape[0], "peak": peaks})
 
@@ -118,7 +117,11 @@ def sparse_features(
         raise InputError(f"learning_rate must be between 0 and 1, not {learning_rate}.")
     if len(posts) < HELD_OUT:
         raise InputError(f"A dictionary needs at least {HELD_OUT} texts, and better, thousands.")
-    generator, rest = seeded(seed), [post for at, post in enumerate(posts) if at % HELD_OUT]
+    check_seed(seed)
+    generator, rest = (
+        np.random.default_rng(seed),
+        [post for at, post in enumerate(posts) if at % HELD_OUT],
+    )
     with scratch_folder() as folder:
         seen = _spooled(model, rest, site, folder / "seen")
         unseen = _spooled(model, posts[::HELD_OUT], site, folder / "unseen")
@@ -126,7 +129,9 @@ def sparse_features(
         if steps := epochs * -(-seen.shape[0] // BATCH):
             draws = (generator.integers(seen.shape[0], size=BATCH) for _ in range(steps))
             batches = progress(map(seen.rows, draws), "Learning features", steps)
-            dictionary = trained(dictionary, batches, steps, active, learning_rate, frozen_decoder)
+            dictionary = train_dictionary(
+                dictionary, batches, steps, active, learning_rate, frozen_decoder
+            )
         table, fit = (
             _usage(dictionary, active, seen),
             _variance_explained(dictionary, active, unseen),

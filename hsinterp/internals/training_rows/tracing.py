@@ -25,10 +25,20 @@ def head_influence(
     vectors: Float[np.ndarray, "rows features"],
     is_target: Bool[np.ndarray, " rows"],
     query: Float[np.ndarray, "texts features"],
-    penalty: float,
-    normalise: bool,
+    penalty: float = PENALTY,
+    normalise: bool = True,
 ) -> Float[np.ndarray, "texts rows"]:
-    """The slope of each query's log-odds in each row's weight, if the head were fitted again."""
+    """The slope of each query's log-odds in each row's weight, if the head were fitted again.
+
+    Returns:
+        An array with a row for each query. ``hsinterp.influence`` does this for a model's site.
+
+    >>> import numpy as np
+    >>> from hsinterp.internals import head_influence
+    >>> vectors, is_target = np.array([[-2.0], [-1], [1], [2]]), np.array([0, 0, 1, 1], bool)
+    >>> head_influence(vectors, is_target, query=np.array([[1.0]])).argmax().item()
+    2
+    """
     scaler = StandardScaler().fit(vectors)
     rows, query = (np.c_[scaler.transform(x), np.ones(len(x), x.dtype)] for x in (vectors, query))
     ridge = penalty * len(rows)

@@ -16,10 +16,8 @@ from hsinterp.explain.methods import attribute
 from hsinterp.models.predictor import Model, as_predictor
 
 NOTICEABLE = 0.1
-DOMINANT_SHARE = 0.7
-MIN_TOKENS_FOR_CONTEXT = 8
 
-RULES = {
+ERROR_KINDS = {
     "overlocalisation": (
         f"One token, or two neighbours, score {NOTICEABLE} or more for the predicted class, and "
         "none of the other tokens does."
@@ -34,7 +32,7 @@ RULES = {
         f"offensive), and −{NOTICEABLE} or less for the other."
     ),
 }
-KINDS = tuple(RULES)
+KINDS = tuple(ERROR_KINDS)
 
 
 def rests_on_one_spot(scores: np.ndarray, noticeable: float = NOTICEABLE) -> bool:
@@ -42,21 +40,17 @@ def rests_on_one_spot(scores: np.ndarray, noticeable: float = NOTICEABLE) -> boo
 
     A long text has more chances of a second noticeable score, so it meets the rule less often. Do
     not use it to compare texts of different lengths.
+
+    Returns:
+        A boolean.
+
+    >>> import numpy as np
+    >>> from hsinterp.metrics import rests_on_one_spot
+    >>> rests_on_one_spot(np.array([0.0, 0.7, 0.01]))
+    True
     """
     places = np.flatnonzero(scores >= noticeable)
     return bool(0 < len(places) < len(scores) and places[-1] - places[0] <= 1)
-
-
-def is_overlocalised(scores: np.ndarray) -> bool:
-    """Whether one token or pair holds most of the support, in a text long enough for a context.
-
-    Many faint tokens add up, so long texts seldom meet this rule.
-    """
-    support = scores.clip(min=0)
-    if len(support) < MIN_TOKENS_FOR_CONTEXT or support.max() < NOTICEABLE:
-        return False
-    pair = np.convolve(support, [1, 1])[support.argmax() : support.argmax() + 2].max()
-    return bool(pair >= DOMINANT_SHARE * support.sum())
 
 
 def lacks_localisation(scores: np.ndarray) -> bool:
@@ -83,9 +77,18 @@ def error_kinds(
 ) -> pd.DataFrame:
     """Apply the four rules to every post, the correctly classified ones too, as a control.
 
-    Returns a table with the posts' index: ``label``, ``predicted``, ``is_error``, ``confidence``,
-    ``length``, the occlusion ``attribution`` for the predicted class, and a boolean column for each
-    kind. "Disjoint classes" is left out unless the model has both ``overlapping`` labels.
+    Returns:
+        A table with the posts' index: ``label``, ``predicted``, ``is_error``, ``confidence``,
+        ``length``, the occlusion ``attribution`` for the predicted class, and a boolean column for
+        each kind. "Disjoint classes" is left out unless the model has both ``overlapping`` labels.
+
+    >>> import pandas as pd
+    >>> from hsinterp.metrics import error_kinds
+    >>> def sunny(texts):
+    ...     return [[0.9, 0.1] if "sun" in text else [0.2, 0.8] for text in texts]
+    >>> posts = pd.DataFrame({"text": ["no sun today"], "label": [1]})
+    >>> error_kinds(sunny, posts)[["is_error", "overlocalisation"]].to_numpy().tolist()
+    [[True, True]]
     """
     model = as_predictor(model)
     check_labelled(posts)

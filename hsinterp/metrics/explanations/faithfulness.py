@@ -100,7 +100,19 @@ def _checked(attributions: Iterable[Attribution]) -> list[Attribution]:
 
 
 def random_scores(attribution: Attribution, seed: int = 0) -> Attribution:
-    """The same text and target with random scores: the baseline that a method has to beat."""
+    """The same text and target with random scores: the baseline that a method has to beat.
+
+    Returns:
+        An :class:`~hsinterp.Attribution`.
+
+    >>> import hsinterp
+    >>> from hsinterp.metrics import random_scores
+    >>> def sunny(texts):
+    ...     return [[0.9, 0.1] if "sun" in text else [0.2, 0.8] for text in texts]
+    >>> found = hsinterp.attribute(sunny, ["sun at last"])
+    >>> random_scores(found[0]).method
+    'random'
+    """
     require_at_least(0, seed=seed)
     content = crc32(" ".join(attribution.tokens).encode(errors="replace"))
     scores = np.random.default_rng([seed, content]).random(len(attribution.tokens))
@@ -140,7 +152,19 @@ def erasure_scores(
     hiding: Hiding = "replace",
     convention: str = "eraser",
 ) -> pd.DataFrame:
-    """Each text's ``comprehensiveness`` and ``sufficiency``: NaN if it has no rationale to test."""
+    """Each text's ``comprehensiveness`` and ``sufficiency``: NaN if it has no rationale to test.
+
+    Returns:
+        A table with a row for each text. ``hsinterp.faithfulness`` gives their means.
+
+    >>> import hsinterp
+    >>> from hsinterp.metrics import erasure_scores
+    >>> def sunny(texts):
+    ...     return [[0.9, 0.1] if "sun" in text else [0.2, 0.8] for text in texts]
+    >>> found = hsinterp.attribute(sunny, ["sun at last"])
+    >>> erasure_scores(sunny, found).round(1).to_dict("list")
+    {'comprehensiveness': [0.7], 'sufficiency': [0.0]}
+    """
     if convention not in CONVENTIONS:
         raise InputError(
             f"No convention is named {convention!r}. Choose from {', '.join(CONVENTIONS)}."
@@ -157,7 +181,19 @@ def erasure_scores(
 def deletion_curves(
     model: Model, attributions: Sequence[Attribution], *, hiding: Hiding = "delete"
 ) -> pd.DataFrame:
-    """The target's probability as the top 0, 10, ... 100% of tokens go: a row for each text."""
+    """The target's probability as the top 0, 10, ... 100% of tokens go: a row for each text.
+
+    Returns:
+        A table with a column for each percentage.
+
+    >>> import hsinterp
+    >>> from hsinterp.metrics import deletion_curves
+    >>> def sunny(texts):
+    ...     return [[0.9, 0.1] if "sun" in text else [0.2, 0.8] for text in texts]
+    >>> found = hsinterp.attribute(sunny, ["sun at last"])
+    >>> deletion_curves(sunny, found)[[0, 10, 100]].to_numpy().tolist()
+    [[0.9, 0.2, 0.2]]
+    """
     keeps = (
         ~top_tokens(each.scores, _rounded_up(_TENS, len(each.scores))) for each in attributions
     )

@@ -19,7 +19,11 @@ METRICS = ("average precision", "token F1", "IOU F1")
 def marked_tokens(post: Post, spans: Iterable[Span]) -> np.ndarray:
     """Which tokens share a character with one of the ``(start, end)`` spans.
 
+    Returns:
+        A boolean for each token.
+
     >>> from hsinterp import tokenize
+    >>> from hsinterp.metrics import marked_tokens
     >>> marked_tokens(tokenize("bad &amp; bad"), [(10, 13)]).tolist()
     [False, False, True]
     """
@@ -56,6 +60,17 @@ def plausibility_scores(
     """Each text's average precision, and the token F1 and IOU F1 of its top ``k`` tokens.
 
     A text with no marked token has nothing to find, and gets NaN.
+
+    Returns:
+        A table with a row for each text.
+
+    >>> import hsinterp
+    >>> from hsinterp.metrics import plausibility_scores
+    >>> def sunny(texts):
+    ...     return [[0.9, 0.1] if "sun" in text else [0.2, 0.8] for text in texts]
+    >>> found = hsinterp.attribute(sunny, ["sun at last"])
+    >>> plausibility_scores(found, [[(0, 3)]], k=1).to_numpy().tolist()
+    [[1.0, 1.0, 1.0]]
     """
     require_at_least(1, k=k)
     rows = []

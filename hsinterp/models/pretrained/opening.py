@@ -1,6 +1,7 @@
 """From a model that transformers saved to a classifier: as it is, or ready to be fine-tuned."""
 
 import hashlib
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from hsinterp.models.predictor import Predictor
 from hsinterp.models.pretrained import families
 from hsinterp.models.pretrained.black_box import no_tokeniser, open_black_box
 from hsinterp.models.pretrained.families import Config
-from hsinterp.models.pretrained.hub import Source, checksum
+from hsinterp.models.pretrained.hub import MINILM, PREFIX, Source, checksum
 from hsinterp.models.pretrained.outputs import output_names, read_outputs
 from hsinterp.models.pretrained.tokenisers import find_tokeniser, read_settings, read_tokeniser
 from hsinterp.models.weights import weight_shapes, with_weights
@@ -85,10 +86,33 @@ def open_pretrained(source: Source, only: str | None = None) -> Predictor:
     return _classifier(source, config, settings, path, arrays, outputs.labels, options, seed=None)
 
 
-def with_new_head(
-    source: Source, labels: Sequence[str], options: dict[str, Any], seed: int
+def from_pretrained(
+    base: str | os.PathLike[str] | None = None,
+    *,
+    labels: Sequence[str],
+    seed: int = 0,
+    **options: Any,
 ) -> Classifier:
-    """A pretrained encoder under an untrained output layer, by default with untrained adapters."""
+    """A pretrained encoder under an untrained output layer: where fine-tuning starts.
+
+    Use it to read a base model's sites, as a control for what fine-tuning did, or to ``fit`` it.
+
+    Args:
+        base: ``hf:OWNER/NAME`` or a folder. By default it is all-MiniLM-L6-v2.
+        labels: The classes of the new output layer.
+        seed: Decides the untrained weights.
+        **options: ``lora_rank``, ``dropout_rate`` and ``plain_text``, as for ``train``.
+
+    Returns:
+        A :class:`~hsinterp.Classifier`. Its adapters change nothing until they are trained.
+
+    >>> import hsinterp
+    >>> from hsinterp.models import from_pretrained
+    >>> base = from_pretrained(labels=["hate", "fine"])  # Downloads MiniLM.
+    >>> hsinterp.activations(base, "hello", "units").shape
+    (1, 384)
+    """
+    source = Source.of(base or PREFIX + MINILM)
     if unknown := sorted(options.keys() - set(_OPTIONS)):
         raise InputError(f"transformer has no option {unknown[0]!r}. It has {', '.join(_OPTIONS)}.")
     options = {"lora_rank": LORA_RANK} | options

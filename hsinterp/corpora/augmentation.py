@@ -27,10 +27,14 @@ def harmless_copies(
     The copies keep the ``harmless`` label, on the assumption that the term changes nothing. Give
     only training posts, or held-out text will leak into training.
 
+    Returns:
+        A table of ``text``, ``label`` and ``term``.
+
+    >>> import pandas as pd
+    >>> from hsinterp.corpora import harmless_copies
     >>> posts = pd.DataFrame({"text": ["nice day", "elves out"], "label": ["fine", "hate"]})
-    >>> harmless_copies(posts, ["elves"], harmless="fine", at_least=0)
-                 text label   term
-    0  nice elves day  fine  elves
+    >>> harmless_copies(posts, ["elves"], harmless="fine", at_least=0)["text"].tolist()
+    ['nice elves day']
     """
     check_labelled(posts)
     require_at_least(0, at_least=at_least)

@@ -11,17 +11,15 @@ from jaxtyping import Array, Float
 from hsinterp.errors import ModelError
 from hsinterp.explain.attribution import (
     Attribution,
-    Targets,
     record,
     summed_by_token,
-    target_index,
 )
 from hsinterp.models.classifier import Classifier
 from hsinterp.models.networks.transformer import Transformer
-from hsinterp.models.predictor import Predictor
+from hsinterp.models.site_names import require_classifier
 from hsinterp.models.sites import LOGITS, read, unedited
 from hsinterp.text.batches import Batch
-from hsinterp.text.tokens import Post
+from hsinterp.text.tokens import Texts
 
 Pattern = Float[Array, "*batch pieces pieces"]
 
@@ -31,6 +29,14 @@ def rolled_out(patterns: Sequence[Pattern]) -> Pattern:
 
     The identity stands for the residual connection. Row *i* says how much of piece *i*'s final
     vector came from each piece of the input, if attention were all that moved information.
+
+    Returns:
+        An array of the patterns' shape.
+
+    >>> import numpy as np
+    >>> from hsinterp.internals import rolled_out
+    >>> rolled_out([np.array([[0.0, 1], [0, 1]])] * 2).tolist()
+    [[0.25, 0.75], [0.0, 1.0]]
     """
     mixed = [(pattern + jnp.eye(pattern.shape[-1])) / 2 for pattern in patterns]
     return reduce(lambda below, layer: layer @ below, mixed)
@@ -44,22 +50,27 @@ def _weights(network: Any, batch: Batch) -> tuple[Array, Array]:
     return jnp.einsum("bq,bqk->bk", pooling, rolled_out(layers)), jax.nn.softmax(sites[LOGITS])
 
 
-def has_rollout(model: object) -> bool:
-    """Whether a model has layers of self-attention to roll out."""
-    return isinstance(model, Classifier) and isinstance(unedited(model.network), Transformer)
+def rollout(model: Classifier, texts: Texts) -> list[Attribution]:
+    """Each word's share in a transformer's pooled vector, by attention rollout.
 
+    Returns:
+        An :class:`~hsinterp.Attribution` for each text. Its scores sum to 1, and are for no class.
 
-def rollout_all(model: Predictor, posts: Sequence[Post], targets: Targets) -> list[Attribution]:
-    """Each word's share in the pooled vector, special pieces aside. The target changes nothing."""
-    if not (isinstance(model, Classifier) and has_rollout(model)):
+    >>> import hsinterp
+    >>> from hsinterp.internals import rollout
+    >>> [found] = rollout(hsinterp.load("minilm"), "what a lovely day")  # Downloads MiniLM.
+    >>> print(f"{found.scores.sum():.2f}")
+    1.00
+    """
+    if not isinstance(unedited(require_classifier(model, "Rollout").network), Transformer):
         raise ModelError("Rollout needs a transformer.")
-    posts, found = model.as_posts(posts), {}
+    posts, found = model.as_posts(texts), {}
     for indices, batch in model.batches(posts):
         weights, probabilities = jax.device_get(_weights(model.network, batch))
         for row, index in enumerate(indices):
             post, outputs = posts[index], probabilities[row]
             scores = summed_by_token(weights, batch.words, row, len(post.tokens))
-            column = target_index(model, outputs, targets[index])
+            column = int(outputs.argmax())
             shares = scores / (scores.sum() or 1)
             found[index] = record(model, post, shares, column, "rollout", outputs, log_odds=False)
     return [found[index] for index in range(len(posts))]

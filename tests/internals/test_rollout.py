@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import hsinterp
-from hsinterp.explain.rollout import rolled_out, rollout_all
+from hsinterp.internals.attention_rollout import rolled_out, rollout
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "pretrained"
 
@@ -20,9 +20,7 @@ def test_two_unequal_layers_worked_by_hand():
 def test_it_follows_attention_that_is_forced_onto_one_word_and_ignores_padding():
     model = hsinterp.load(FIXTURES / "bert")
     [post, longer] = model.as_posts(["what a lovely day", "the day " * 12])
-    [alone], [beside, _] = (
-        rollout_all(model, p, [None] * len(p)) for p in ([post], [post, longer])
-    )
+    [alone], [beside, _] = (rollout(model, p) for p in ([post], [post, longer]))
     np.testing.assert_allclose(alone.scores, beside.scores, atol=1e-6)
 
     def onto_lovely(pattern):
@@ -30,9 +28,9 @@ def test_it_follows_attention_that_is_forced_onto_one_word_and_ignores_padding()
 
     layers = [site for site in hsinterp.sites(model) if site.endswith("attention")]
     forced = hsinterp.intervene(model, dict.fromkeys(layers, onto_lovely))
-    np.testing.assert_allclose(rollout_all(forced, [post], [None])[0].scores, [0, 0, 1, 0])
+    np.testing.assert_allclose(rollout(forced, [post])[0].scores, [0, 0, 1, 0])
 
 
 def test_it_needs_a_transformer(shipped):
     with pytest.raises(hsinterp.ModelError, match="needs a transformer"):
-        rollout_all(shipped, shipped.as_posts("hello"), [None])
+        rollout(shipped, shipped.as_posts("hello"))
