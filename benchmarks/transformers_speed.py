@@ -18,8 +18,8 @@ from timing import CORES, product_rate, race, run_python
 from transformers_oracle import Oracle
 
 import hsinterp
-from hsinterp.models.pretrained.hub import MINILM, Source
-from hsinterp.models.pretrained.opening import LORA_RANK, with_new_head
+from hsinterp.models.pretrained.hub import MINILM
+from hsinterp.models.pretrained.opening import LORA_RANK, from_pretrained
 from hsinterp.runtime.memory import keep_freed_memory
 from hsinterp.training.defaults import default_optimiser, suited_settings
 from hsinterp.training.epochs import Examples
@@ -94,7 +94,7 @@ def torch_steps(ids: np.ndarray, labels: np.ndarray, adapters: bool):
 
 def our_steps(ids: np.ndarray, labels: np.ndarray, adapters: bool):
     rank = {"lora_rank": LORA_RANK * adapters}
-    model = with_new_head(Source.of(f"hf:{MINILM}"), ["a", "b"], rank, seed=0)
+    model = from_pretrained(labels=["a", "b"], **rank)
     settings = replace(suited_settings(model, 2000), batch_size=len(ids))
     recipe = Recipe.of(model, settings, default_optimiser(1e-4, 1000), trainable=None)
     trained, frozen = recipe.split(model.network)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,11 @@ from hsinterp.runtime.caches import cached, entry_for, trim
 from hsinterp.runtime.digests import package_digest
 from hsinterp.training.loop import train
 from hsinterp.training.snapshots import resuming_from
+
+if TYPE_CHECKING:
+    from hsinterp.internals.sparse.features import Features
+
+Kept = TypeVar("Kept", Classifier, "Features")
 
 # The version that the models and stored tables of Parts I to III were made with.
 BOOK_TOKENISER = 1
@@ -46,7 +51,20 @@ def train_afresh(
 def train_once(
     posts: pd.DataFrame, validation: pd.DataFrame | None = None, **options: Any
 ) -> Classifier:
-    """Train as the book does, unless the model of this code, data and options has been kept."""
+    """Train as the book does, unless the model of this code, data and options has been kept.
+
+    The arguments are those of :func:`hsinterp.train`, but ``tokeniser_version`` is 1 by default.
+
+    Returns:
+        A :class:`~hsinterp.Classifier`.
+
+    >>> import hsinterp
+    >>> from hsinterp.experiments import train_once
+    >>> posts = hsinterp.load_corpus("practice").head(500)
+    >>> quick = hsinterp.TrainingSettings(max_epochs=1)
+    >>> train_once(posts, embeddings="random", settings=quick).labels
+    ('hate', 'offensive', 'neither')
+    """
     code = package_digest(without=_ABOVE_TRAINING), Path(__file__).read_bytes()
     tables = [posts] if validation is None else [posts, validation]
     data = [(table.to_csv(), repr([*table.dtypes])) for table in tables]  # Types order the labels.
@@ -74,7 +92,7 @@ def compute_once(key: object, compute: Callable[[], np.ndarray]) -> np.ndarray:
         The array.
 
     >>> import numpy as np
-    >>> from hsinterp.experiments.trained import compute_once
+    >>> from hsinterp.experiments import compute_once
     >>> compute_once(["squares below", 4], lambda: np.arange(4) ** 2).tolist()
     [0, 1, 4, 9]
     """
@@ -86,12 +104,27 @@ def compute_once(key: object, compute: Callable[[], np.ndarray]) -> np.ndarray:
     return np.load(io.BytesIO(cached(models_kept(), key, make)), allow_pickle=False)
 
 
-def keep_as(name: str, classifier: Classifier) -> Classifier:
-    """Save a model under a name, beside the experiment's finished jobs, for the user to open."""
-    folder = models_kept().with_name("shipped") / name
-    checkpoint.save(classifier, folder, overwrite=True)
-    print(f"  Saved the model in {folder}.", file=sys.stderr)
-    return classifier
+def keep_as(name: str, made: Kept) -> Kept:
+    """Save a model, or sparse features at half precision, for the user to open.
+
+    In an experiment it goes into ``.jobs/shipped/``, and otherwise into the cache. It replaces
+    whatever was kept under that name, and says where that is.
+
+    Returns:
+        What it was given.
+
+    >>> import hsinterp
+    >>> from hsinterp.experiments import keep_as
+    >>> keep_as("example", hsinterp.load()).labels
+    ('hate', 'not hate')
+    """
+    path = models_kept().with_name("shipped") / name
+    if isinstance(made, Classifier):
+        checkpoint.save(made, path, overwrite=True)
+    else:
+        made.save(path, half=True, overwrite=True)
+    print(f"  Saved it as {path}.", file=sys.stderr)
+    return made
 
 
 @contextmanager

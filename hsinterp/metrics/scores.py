@@ -131,7 +131,7 @@ class Scores:
 
     @classmethod
     def of(cls, truth: np.ndarray, predicted: np.ndarray, labels: Sequence[str]) -> "Scores":
-        """Score class indices."""
+        """The scores of some answers. ``truth`` and ``predicted`` are indices into ``labels``."""
         if len(present := np.unique(truth).astype(int)) == 1:
             warn(
                 f"Every post is labelled {labels[present[0]]!r}, so accuracy is only that label's "

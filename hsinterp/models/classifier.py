@@ -178,7 +178,7 @@ class Classifier(Predictor):
 
         Hiding a word past a transformer's last position, or a style marker, changes nothing.
         """
-        if not isinstance(self.vocabulary, PieceTokeniser):
+        if not isinstance(self.vocabulary, PieceTokeniser) or self._reads("context"):
             return posts, slice(None)
         readings = [self.vocabulary.reading(post, self.network.max_tokens) for post in posts]
         distinct = dict(zip(readings, posts, strict=True))

@@ -7,7 +7,7 @@ import pandas as pd
 from markupsafe import Markup, escape
 
 from hsinterp.explain.attribution import Attribution
-from hsinterp.metrics.explanations.error_kinds import ERROR_KINDS, KINDS, error_kinds
+from hsinterp.metrics.explanations.error_kinds import ERROR_KINDS, error_kinds
 from hsinterp.metrics.intervals import rate
 from hsinterp.report.evidence import LONGEST_EXPLAINED, Evidence, LeftOutError
 from hsinterp.text.entities import decode_entities
@@ -48,7 +48,7 @@ def errors_section(evidence: Evidence) -> dict[str, Any]:
         },
         "rates": {
             kind: [_share(name, table.loc[rows, kind]) for name, rows in groups.items()]
-            for kind in KINDS
+            for kind in ERROR_KINDS
             if kind in table
         },
     }
@@ -106,7 +106,7 @@ def _described(evidence: Evidence, row: int, table: pd.DataFrame) -> dict[str, A
     if row in table.index:
         return error | {
             "heatmap": _heatmap(table.loc[row, "attribution"]),
-            "kinds": [kind for kind in KINDS if kind in table and table.loc[row, kind]],
+            "kinds": [kind for kind in ERROR_KINDS if kind in table and table.loc[row, kind]],
         }
     # Masked before it is cut, or half a slur could show.
     text = mask(decode_entities(evidence.posts[row].text)[0])

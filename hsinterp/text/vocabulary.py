@@ -29,6 +29,7 @@ class Vocabulary:
     """The tokens that a model knows. Id 0 is padding, and id 1 is every other token.
 
     ``version`` is that of :func:`tokenize` which made the words. A classifier reads with it.
+    ``hidden_id`` is the id that stands in for a hidden token. A transformer's tokeniser has it too.
 
     >>> import hsinterp
     >>> hsinterp.Vocabulary(["good", "day"]).encode(["good", "grief"])

@@ -146,7 +146,7 @@ def test_the_api_page_shows_the_values_of_defaults(site):
         entry["id"]: entry.get_text()
         for entry in read_article(site, "reference/api").select("dt.sig[id]")
     }
-    assert "steps=50" in signatures["hsinterp.integrated_gradients"]
+    assert "baseline='unknown'" in signatures["hsinterp.integrated_gradients"]
     assert "details={}" in signatures["hsinterp.Attribution"]
     assert [
         text for text in signatures.values() if re.search(r"=(<|[A-Z_]{2})|[ (]_\w+[=,)]", text)

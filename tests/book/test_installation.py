@@ -83,7 +83,7 @@ def test_an_installed_copy_explains_builds_and_inits(hsinterp, tmp_path_factory,
     monkeypatch.setenv("HSINTERP_OFFLINE", "1")
 
     explained = json.loads(run(hsinterp, "explain", "--json", "what a lovely day", cwd=home))
-    assert explained["label"] == "neither"
+    assert explained["label"] == "not hate"
 
     index = Path(run(hsinterp, "book", "--no-open", "--strict", cwd=home).strip())
     assert index.is_relative_to(home / "cache")

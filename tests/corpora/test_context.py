@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hsbook.authors.corpora import load_with_context
+from hsbook.authors.corpora import load_with_context, mention_edges, reply_edges
 from hsbook.multimodal.linear_context import linear_features
 from hsinterp import InputError, describe_authors
 from hsinterp.corpora.authors import social
@@ -42,14 +42,14 @@ def test_a_vector_marks_whom_the_author_follows():
 
 def test_replies_and_membership_become_edges_and_deleted_authors_do_not():
     columns = {"author": ["a", "b", None, "c"], "parent": [None, "1", "2", "3"], "community": "r"}
-    edges = social.reply_edges(pd.DataFrame(columns, index=list("1234")))
+    edges = reply_edges(pd.DataFrame(columns, index=list("1234")))
     assert set(map("".join, edges.to_numpy())) == {"ba", *(f"{x}community:r" for x in "abc")}
 
 
 def test_mentions_become_pseudonyms():
     posts = pd.DataFrame({"author": list("abc"), "text": ["@Kim @lee", "hi @kim", "nobody"]})
     first, second = "account-00000", "account-00001"
-    assert social.mention_edges(posts).to_numpy().tolist() == [
+    assert mention_edges(posts).to_numpy().tolist() == [
         ["a", first],
         ["a", second],
         ["b", first],

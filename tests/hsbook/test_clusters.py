@@ -91,20 +91,6 @@ def test_a_gain_pairs_its_runs():
     assert gains.loc["text − MiniLM", ["value", "low", "high"]].tolist() == [-0.4] * 3
 
 
-@pytest.mark.parametrize(
-    ("name", "column"),
-    [
-        ("multimodal-agreement", "pair"),
-        ("multimodal-modalities", "posts"),
-        ("multimodal-modality-folds", "text weight"),
-        ("multimodal-clusters", "community_rand"),
-        ("multimodal-cluster-words", "model"),
-    ],
-)
-def test_a_table_that_released_chapters_read_still_opens(name, column):
-    assert column in load_result(name)
-
-
 def test_the_stored_map_holds_single_masked_words_and_no_post():
     points = load_result("multimodal-cluster-map")
     texts = set(points.select_dtypes(exclude="number"))

@@ -3,6 +3,7 @@ import pytest
 from sklearn import metrics
 
 from hsbook.keywords.lexicon_recall import lexicon_recall
+from hsbook.occlusion.rules import is_overlocalised
 from hsinterp import Scores, tokenize
 from hsinterp.explain.attribution import Attribution
 from hsinterp.metrics.explanations import error_kinds
@@ -50,7 +51,7 @@ def test_lexicon_recall_on_a_case_worked_by_hand():
     ],
 )
 def test_the_rules_of_localisation(scores, overlocalised, unlocalised):
-    assert error_kinds.is_overlocalised(np.array(scores)) is overlocalised
+    assert is_overlocalised(np.array(scores)) is overlocalised
     assert error_kinds.lacks_localisation(np.array(scores)) is unlocalised
 
 

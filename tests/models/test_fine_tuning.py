@@ -11,8 +11,7 @@ from typer.testing import CliRunner
 
 import hsinterp
 from hsinterp.cli import app
-from hsinterp.models.pretrained.hub import Source
-from hsinterp.models.pretrained.opening import with_new_head
+from hsinterp.models.pretrained.opening import from_pretrained
 from hsinterp.models.weights import named_weights
 
 pytestmark = pytest.mark.slow
@@ -89,7 +88,7 @@ def test_a_model_whose_base_is_out_of_reach_is_saved_whole(hub, tmp_path, monkey
 
 
 def test_plain_text_reads_an_emoji_by_name_and_no_handle_and_is_saved(fixtures, tmp_path):
-    made = with_new_head(Source.of(fixtures / "bert"), ["a", "b"], {"plain_text": True}, seed=0)
+    made = from_pretrained(fixtures / "bert", labels=["a", "b"], plain_text=True)
     hsinterp.save(made, tmp_path / "mine")
     model = hsinterp.load(tmp_path / "mine")
     typed, spelt = model.as_posts(["@ann a&#128054;day https://a.org w@t", "a dog face day w@t"])

@@ -17,8 +17,7 @@ from hypothesis import strategies as st
 
 import hsinterp
 from hsinterp.models.classifier import runs_packed
-from hsinterp.models.pretrained.hub import Source
-from hsinterp.models.pretrained.opening import with_new_head
+from hsinterp.models.pretrained.opening import from_pretrained
 from hsinterp.models.sites import Edited
 from hsinterp.text.packing import packs
 
@@ -66,7 +65,7 @@ def quick_and_plain(kind):
         model = hsinterp.intervene(hsinterp.load(FIXTURES / "bert"), INNER_EDITS)
         model = hsinterp.intervene(model, OUTER_EDITS)
     else:
-        model = with_new_head(Source.of(FIXTURES / "bert"), ["hate", "other"], {}, seed=0)
+        model = from_pretrained(FIXTURES / "bert", labels=["hate", "other"])
         generator = np.random.default_rng(0)
         for _, part in nnx.iter_graph(model.network):
             if isinstance(part, nnx.LoRA):

@@ -6,8 +6,8 @@ import pandas as pd
 
 from hsbook.better_model.mix import held_out
 from hsbook.better_model.resampling import resample_weights
-from hsbook.common import HATE
-from hsinterp import load, load_corpus
+from hsbook.common import HATE, shipped
+from hsinterp import load_corpus
 from hsinterp.corpora import aligned_dialect
 from hsinterp.experiments import Experiment
 from hsinterp.metrics import Estimate, evasion, rates_by_group, reliability
@@ -76,7 +76,7 @@ def tables(answers: pd.DataFrame) -> dict[str, pd.DataFrame]:
 
 def _evade(model: str) -> pd.DataFrame:
     posts = held_out("ethos").query("label == @HATE")["text"]
-    return evasion(load(model), posts[posts.str.split().str.len() <= _MOST_WORDS], HATE)
+    return evasion(shipped(model), posts[posts.str.split().str.len() <= _MOST_WORDS], HATE)
 
 
 EVASION = Experiment(

@@ -9,8 +9,8 @@ import pandas as pd
 from hsbook.better_model import minilm
 from hsbook.better_model.mix import training_data
 from hsbook.better_model.validation import validation_row
-from hsbook.common import BINARY_LABELS, HATE
-from hsinterp import Predictor, TrainingSettings, load, wrap
+from hsbook.common import BINARY_LABELS, HATE, shipped
+from hsinterp import Predictor, TrainingSettings, wrap
 from hsinterp.experiments import Experiment, train_once
 from hsinterp.metrics import logistic_regression, tfidf_features
 from hsinterp.text import plain_text
@@ -75,12 +75,12 @@ def _tuning(model: str, data: str) -> pd.DataFrame:
 def rival(model: str, data: str, seed: int) -> Predictor:
     """One cell of the grid, or one of the models that come with the package."""
     if model in ("cnn-gru", "minilm", "distilled"):
-        return load(model)
+        return shipped(model)
     if model != "MiniLM":
         return _candidate(model, data, int(_tuning(model, data)["macro_f1"].idxmax()), seed)
     if data == "mix sample":
         return minilm.pilot("all six", minilm.RANK, minilm.RATE, seed)
-    return load("minilm") if data == "mix" else minilm.fine_tuned(data)
+    return shipped("minilm") if data == "mix" else minilm.fine_tuned(data)
 
 
 TUNING = Experiment(

@@ -10,9 +10,9 @@ import pandas as pd
 
 from hsbook.better_model.mix import held_out, training_data
 from hsbook.better_model.resampling import resample_weights, resampled_scores
-from hsbook.common import HATE
+from hsbook.common import HATE, shipped
 from hsbook.concepts.sentences import PROTECTED, UNPROTECTED, filled
-from hsinterp import Classifier, erase, load
+from hsinterp import Classifier, erase
 from hsinterp.corpora.identities import BLANK, IDENTITY_TERMS
 from hsinterp.experiments import Experiment
 from hsinterp.metrics import Estimate, flags
@@ -57,7 +57,7 @@ def erased(model: Classifier, concept: str, site: str, is_shuffled: bool = False
 
 
 def _answers(model: str, concept: str, site: str, is_shuffled: bool) -> pd.DataFrame:
-    classifier, parts = load(model), []
+    classifier, parts = shipped(model), []
     if concept != "nothing":
         classifier = erased(classifier, concept, site, is_shuffled)
     for test in _TESTS:

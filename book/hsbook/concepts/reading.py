@@ -4,9 +4,9 @@ from functools import cache
 
 import pandas as pd
 
-from hsbook.common import HATE
+from hsbook.common import HATE, shipped
 from hsbook.concepts.sentences import CONCEPTS, concept_texts
-from hsinterp import Classifier, load, load_corpus, probe, tcav
+from hsinterp import Classifier, load_corpus, probe, tcav
 from hsinterp.experiments import Experiment
 from hsinterp.metrics import randomised
 from hsinterp.models import from_pretrained
@@ -19,7 +19,7 @@ _MOST_WORDS = 20
 @cache
 def network(name: str) -> Classifier:
     """``minilm``, its base before fine-tuning, or the same shape with random weights."""
-    tuned = load("minilm")
+    tuned = shipped("minilm")
     if name == "pretrained":
         # Untrained adapters add nothing.
         return from_pretrained(labels=tuned.labels, lora_rank=32, plain_text=True)

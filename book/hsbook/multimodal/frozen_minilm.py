@@ -69,9 +69,6 @@ class OverStates(Classifier):
 
     states: States = field(kw_only=True)
 
-    def _distinct(self, posts: list[Post]) -> tuple[list[Post], Any]:
-        return posts, slice(None)  # The same words may have different authors.
-
     def encode(
         self, posts: Sequence[Post], shape: tuple[int, int], *, limit: int | None = None
     ) -> Batch:

@@ -1,6 +1,5 @@
 """Are a dictionary's features better units than neurons, principal components or random ones?"""
 
-import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -18,8 +17,7 @@ from hsbook.sparse_features.measures import (
     validation_posts,
 )
 from hsinterp import Features
-from hsinterp.experiments import Experiment
-from hsinterp.experiments.trained import models_kept
+from hsinterp.experiments import Experiment, keep_as
 
 RARE = 1e-4
 _JOB = ["model", "kind", "seed"]
@@ -47,9 +45,7 @@ def _run(model: str, kind: str, seed: int) -> pd.DataFrame:
         features = dictionary(model, kind, seed)
         units, fit = features.activations(posts), _fit(model, features)
         if kind == "learnt":
-            path = models_kept().with_name("shipped") / f"{model}-features-{seed}.safetensors"
-            features.save(path, half=True, overwrite=True)
-            print(f"  Saved the features in {path}.", file=sys.stderr)
+            keep_as(f"{model}-features-{seed}.safetensors", features)
     else:
         units = highest_values(model, site if kind == "PCA" else neurons, kind == "PCA")
     return pd.DataFrame([*fit, *detection(units, has_topic)])

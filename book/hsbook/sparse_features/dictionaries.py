@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from hsbook import common
 from hsbook.better_model.mix import training_data
-from hsinterp import Classifier, Features, load, load_corpus, sparse_features
+from hsinterp import Classifier, Features, load_corpus, sparse_features
 from hsinterp.experiments import Experiment, load_result
 
 
@@ -36,7 +37,7 @@ _RATES = (3e-4, 1e-3, 3e-3, 1e-2)
 @cache
 def shipped(model: str) -> Classifier:
     """One of :data:`SUBJECTS`."""
-    return load(model)
+    return common.shipped(model)
 
 
 def dictionary_posts(model: str) -> pd.DataFrame:

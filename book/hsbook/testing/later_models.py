@@ -3,9 +3,8 @@
 import pandas as pd
 
 from hsbook.better_model.mix import held_out
-from hsbook.common import HATE
+from hsbook.common import HATE, shipped
 from hsbook.testing.subjects import SAMPLES, explain_every_way, mean_row
-from hsinterp import load
 from hsinterp.experiments import Experiment
 from hsinterp.metrics import erasure_scores
 from hsinterp.text import as_posts
@@ -19,12 +18,12 @@ def _flagged_by_both(corpus: str) -> pd.Series:
     texts = held_out(corpus).query("label == @HATE")["text"]
     texts = texts[[len(post.tokens) in TOKENS for post in as_posts(texts)]]
     for name in MODELS:
-        texts = texts[[label == HATE for label in load(name).predict(texts)]]
+        texts = texts[[label == HATE for label in shipped(name).predict(texts)]]
     return texts.sample(PER_CORPUS, random_state=0)
 
 
 def _erasure(model: str, corpus: str) -> pd.DataFrame:
-    classifier = load(model)
+    classifier = shipped(model)
     posts = classifier.as_posts(_flagged_by_both(corpus))
     return pd.concat(
         erasure_scores(classifier, found, hiding="delete").assign(method=method)

@@ -11,8 +11,8 @@ from sklearn.preprocessing import StandardScaler
 
 from hsbook.better_model import minilm
 from hsbook.better_model.mix import training_data
-from hsbook.common import HATE
-from hsinterp import Classifier, load, load_corpus, unit_activations
+from hsbook.common import HATE, shipped
+from hsinterp import Classifier, load_corpus, unit_activations
 from hsinterp.experiments import Experiment
 from hsinterp.internals import head_influence
 from hsinterp.metrics import tfidf_features
@@ -38,7 +38,7 @@ def _influences(vectors: np.ndarray, posts: pd.DataFrame, query: np.ndarray) -> 
 
 
 def _leaders() -> pd.DataFrame:
-    model, posts = load("minilm"), training_data("mix")[0]
+    model, posts = shipped("minilm"), training_data("mix")[0]
     vectors, query = (unit_activations(model, each) for each in (posts, list(ALARMS.values())))
     dynahate = load_corpus("dynahate", "train")["text"]
     ids = (

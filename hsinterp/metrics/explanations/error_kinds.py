@@ -32,7 +32,6 @@ ERROR_KINDS = {
         f"offensive), and −{NOTICEABLE} or less for the other."
     ),
 }
-KINDS = tuple(ERROR_KINDS)
 
 
 def rests_on_one_spot(scores: np.ndarray, noticeable: float = NOTICEABLE) -> bool:
