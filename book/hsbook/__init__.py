@@ -3,8 +3,3 @@
 A chapter's code is in the folder of its name. It uses only hsinterp's public names, so you can
 repeat all of it on a model of your own.
 """
-
-from hsinterp.experiments import book_code
-
-# Wherever this file was found, the rest comes from the copy of the book that you are working in.
-__path__ = [str(book_code())]
