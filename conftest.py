@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -24,6 +25,7 @@ NOT_AT_HAND = re.compile(r"DataError\S*: (.* is not here, and HSINTERP_OFFLINE|C
 MAX_WORKERS = 4
 API_PAGE = Path(__file__).with_name("book") / "reference" / "api.md"
 PUBLIC_MODULES = re.findall(r"automodule:: (\S+)", API_PAGE.read_text("utf-8"))
+STARTUP = Path(__file__).parent / "tests" / "startup"
 SKIPPED_BECAUSE = pytest.StashKey[str]()
 
 
@@ -35,6 +37,9 @@ def pytest_configure(config):
     os.environ.pop("HSINTERP_UNMASK", None)
     # Workers, kernels and commands run side by side, and JAX would give each 75% of a GPU's memory.
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    paths = [str(STARTUP), os.environ.get("PYTHONPATH")]
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+    config.option.loadscopereorder = False  # `_longest_first` knows better than a count of tests.
     if config.option.numprocesses:
         # The workers fill the cores, and these libraries' threads spin while they wait for one.
         os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
@@ -59,7 +64,24 @@ def pytest_itemcollected(item):
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
-    """Run no exercise twice: nbval skips those that `tests/book/test_exercises.py` will compare."""
+    _run_no_exercise_twice(config, items)
+    if hasattr(config, "workerinput"):
+        _longest_first(items)
+
+
+def _longest_first(items):
+    """Order the files so that no worker is left with a long one while the others stand idle."""
+    slow_tests = Counter(item.path for item in items if item.get_closest_marker("slow"))
+
+    def length(item):
+        is_long = item.path.parent.name == "book" or item.get_closest_marker("optimised")
+        return bool(is_long), slow_tests[item.path]
+
+    items.sort(key=length, reverse=True)
+
+
+def _run_no_exercise_twice(config, items):
+    """nbval skips the exercises that `tests/book/test_exercises.py` will compare."""
     compared = {
         item.callspec.params["chapter"]
         for item in items

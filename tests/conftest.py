@@ -14,6 +14,10 @@ from hsinterp.publish.chromium import find_chromium
 from hsinterp.runtime.devices import keep_compiled_programs
 
 keep_compiled_programs()
+if _programs := jax.config.values["jax_compilation_cache_dir"]:
+    # Kernels and commands share them, even where a test gives them an empty HSINTERP_CACHE.
+    os.environ["JAX_COMPILATION_CACHE_DIR"] = _programs
+    os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
 # Tests compile thousands of programs and run each briefly. Chapters and commands, which have
 # processes of their own, are still compiled as a user's are.
 jax.config.update("jax_disable_most_optimizations", True)
@@ -30,6 +34,15 @@ FAULTS_ON_PAGE = """() => {
         ...(overflow > 1 ? [`${overflow} pixels wider than the screen`] : []),
     ];
 }"""
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _optimised_if_marked(request):
+    """Unoptimised programs run at half the speed, which a file of long runs cannot afford."""
+    if request.node.get_closest_marker("optimised"):
+        jax.config.update("jax_disable_most_optimizations", False)
+    yield
+    jax.config.update("jax_disable_most_optimizations", True)
 
 
 @pytest.fixture(scope="session")

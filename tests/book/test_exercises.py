@@ -4,6 +4,7 @@ nbval leaves the exercises to these tests when both are in a run, so they compar
 """
 
 import re
+from contextlib import suppress
 
 import pytest
 from nbformat.v4 import new_code_cell
@@ -14,6 +15,7 @@ from hsinterp.publish.exercises import blanked, exercise_section, has_blanks
 from hsinterp.publish.notebooks import new_notebook, read_notebook, tags
 from hsinterp.publish.project import notebook_sources
 from hsinterp.runtime.folders import project_folder
+from hsinterp.runtime.settings import cache_folder
 
 SOURCES = {each.stem: each for each in notebook_sources(project_folder()) if each.stem[0].isdigit()}
 SECTIONS = {name: exercise_section(read_notebook(source)) for name, source in SOURCES.items()}
@@ -73,7 +75,7 @@ def attempts(chapter):
 
 @pytest.fixture(scope="module")
 def attempted(tmp_path_factory, request):
-    """The chosen sections, run with no data or network. One kernel trains the model once."""
+    """The chosen sections, run in one kernel with no data or network."""
     folder = tmp_path_factory.mktemp("student")
     users = [
         each for each in request.session.items if "attempted" in getattr(each, "fixturenames", ())
@@ -81,6 +83,9 @@ def attempted(tmp_path_factory, request):
     chosen = sorted({each.callspec.params["chapter"] for each in users})
     cells = {chapter: list(attempts(chapter)) for chapter in chosen}
     notebook = new_notebook([cell for section in cells.values() for cell in section])
+    with suppress(OSError):  # The chapters train the same models. Their keys hold their data.
+        (cache_folder() / "models").mkdir(parents=True, exist_ok=True)
+        (folder / "models").symlink_to(cache_folder() / "models", target_is_directory=True)
     with pytest.MonkeyPatch.context() as patch:
         for variable in ("HSINTERP_DATA", "HSINTERP_CACHE", "HF_HUB_CACHE"):
             patch.setenv(variable, str(folder))

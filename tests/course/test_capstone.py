@@ -19,6 +19,8 @@ from hsinterp.runtime import scratch
 from hsinterp.runtime.folders import project_folder
 from hsinterp.text.plain import for_spreadsheet
 
+pytestmark = pytest.mark.optimised
+
 STORED_KEY = json.loads(Path(__file__).with_name("capstone-key-v1.json").read_bytes())
 
 

@@ -29,6 +29,8 @@ from hsinterp.course.capstone_causes import (
 from hsinterp.course.capstone_folders import CAUSES_RUBRIC, write_capstone
 from hsinterp.runtime.folders import project_folder
 
+pytestmark = pytest.mark.optimised
+
 STORED_KEYS = json.loads(Path(__file__).with_name("capstone-keys-v2.json").read_bytes())
 each_level = pytest.mark.parametrize("level", LEVELS)
 

@@ -77,6 +77,7 @@ def test_only_whole_programs_are_kept_however_jax_compressed_them(tmp_path, comp
 def test_a_truncated_compiled_program_is_replaced(tmp_path):
     def compile_():
         environment = os.environ | {"HSINTERP_CACHE": str(tmp_path)}
+        environment.pop("JAX_COMPILATION_CACHE_DIR", None)
         command = [sys.executable, "-c", COMPILE]
         return subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
 
