@@ -29,6 +29,8 @@ from hsinterp.text.tokens import Post
 
 # Every row is run at every step, so batches are small and a half-empty one costs little.
 _LIGHT, _HEAVY = Budget(1024, few_rows=(1,)), Budget(512, shrinks=True)
+# With more, the memory of each backward pass goes back to the system, and must be fetched anew.
+_PIECES_IN_A_PACK = 512
 # For each post, its tokens' scores, and its logits at every point.
 _Followed = tuple[list[np.ndarray], Float[np.ndarray, "posts steps classes"]]
 
@@ -139,7 +141,8 @@ def _follow_in_packs(
         np.add.at(slopes, at, np.asarray(*pull_back(_pulls(logits, here, weights, path.log_odds))))
         return logits
 
-    logits = by_text((pack, follow(pack)) for pack in packs(np.repeat(ids.lengths, steps).tolist()))
+    lengths = np.repeat(ids.lengths, steps).tolist()
+    logits = by_text((pack, follow(pack)) for pack in packs(lengths, _PIECES_IN_A_PACK))
     scores = [
         summed_by_token(values[None], owners[None], 0, len(post.tokens))
         for post, values, owners in zip(posts, ids.split(slopes), ids.split(words), strict=True)

@@ -43,8 +43,8 @@ class Pack(NamedTuple):
         return self.slots[:, None, :] == np.arange(self.texts.shape[1])[:, None]
 
 
-def packs(lengths: Sequence[int]) -> Iterable[Pack]:
-    """Packs that between them hold each text once.
+def packs(lengths: Sequence[int], pieces: int = _LARGE) -> Iterable[Pack]:
+    """Packs that between them hold each text once, with about so many pieces in each.
 
     >>> [pack] = packs([30, 20, 30, 4])
     >>> pack.texts[:, :3].tolist(), pack.slots.shape
@@ -52,8 +52,8 @@ def packs(lengths: Sequence[int]) -> Iterable[Pack]:
     """
     plans = []
     for width, rows in _fill_rows(lengths).items():
-        is_few = len(rows) * width < _FEWEST_LARGE_PACKS * _LARGE
-        count = shardable(max(1, (_SMALL if is_few else _LARGE) // width))
+        is_few = len(rows) * width < _FEWEST_LARGE_PACKS * pieces
+        count = shardable(max(1, (_SMALL if is_few else pieces) // width))
         rows.sort(key=len)
         for group in chunks(rows, count):
             # An empty slot costs the last layer as much as a text does.

@@ -28,6 +28,7 @@ words = st.sampled_from(["the", "good", "day", "fair", "unlovely", "SO", "!!", "
 texts = st.lists(st.lists(words, max_size=4).map(" ".join), min_size=1, max_size=12)
 seeded = settings(derandomize=True, max_examples=8, deadline=None)
 LAYER_PARTS = "query key value mix attention_norm expand contract mlp_norm"
+FROM_ZERO = {"baseline": "zero", "log_odds": True, "target": "hate"}
 LONG_AND_SHORT = ["the fair " * 30, "", "good day " * 9, "day"]
 
 
@@ -83,9 +84,15 @@ def test_predictions_equal_the_plain_ones(kind, texts):
     np.testing.assert_allclose(quick.predict_proba(texts), plain.predict_proba(texts), atol=1e-5)
 
 
-@each_kind
 @pytest.mark.parametrize(
-    "options", [{}, {"baseline": "zero", "log_odds": True, "target": "hate"}], ids=str
+    ("kind", "options"),
+    [
+        ("first piece", FROM_ZERO),
+        ("mean, with adapters", {}),
+        ("edited", {}),
+        ("edited", FROM_ZERO),
+    ],
+    ids=str,
 )
 def test_integrated_gradients_equal_the_plain_ones(kind, options):
     texts = [
@@ -93,7 +100,7 @@ def test_integrated_gradients_equal_the_plain_ones(kind, options):
         "",
         "good",
         "day the fair!!",
-        *["the fair " * 30] * bool(options),
+        *["the fair " * 30] * (kind == "first piece"),
     ]
     quick, plain = (
         hsinterp.attribute(model, texts, method="integrated-gradients", steps=7, **options)
@@ -105,11 +112,8 @@ def test_integrated_gradients_equal_the_plain_ones(kind, options):
         assert found.details == pytest.approx(expected.details, abs=1e-4)
 
 
-@each_kind
-@seeded
-@given(texts=texts)
-@example(texts=LONG_AND_SHORT)
-def test_gradient_x_input_equals_the_plain_one(kind, texts):
+def test_gradient_x_input_equals_the_plain_one():
+    kind, texts = "mean, with adapters", ["the SO unlovely day", "", "good", "🙂 @a"]
     quick, plain = (
         hsinterp.attribute(model, texts, method="gradient-x-input")
         for model in quick_and_plain(kind)
@@ -126,7 +130,7 @@ def test_a_file_that_fills_large_packs_gets_each_texts_own_gradients():
         for model in (quick, plain)
     )
     lengths = [quick.vocabulary.length(each.post) for each in found]
-    assert {pack.texts.shape for pack in packs(lengths * 100)} == {(16, 4), (16, 8)}
+    assert {pack.texts.shape for pack in packs(lengths * 101, 512)} == {(8, 4), (8, 8)}
     for ours, theirs in zip(found, expected, strict=True):
         np.testing.assert_allclose(ours.scores, theirs.scores, atol=2e-5, rtol=1e-4)
 

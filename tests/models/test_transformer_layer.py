@@ -53,3 +53,14 @@ def test_texts_packed_end_to_end_keep_their_own_positions_and_windows(family):
     is_same_text = (texts[:, None] == texts)[None]
     packed = run(layer, enters.reshape(1, 18, -1), POSITIONS.reshape(1, 18), is_same_text)
     np.testing.assert_allclose(packed.reshape(leaves.shape), leaves, atol=1e-5)
+
+
+def test_forward_and_reverse_derivatives_agree():
+    layer, enters, leaves = recorded("qwen2")
+
+    def output(stream):
+        return (layer(stream, POSITIONS, EVERYTHING) * leaves).sum()
+
+    direction = enters[::-1]
+    _, forward = jax.jit(lambda: jax.jvp(output, [enters], [direction]))()
+    assert forward == pytest.approx((jax.jit(jax.grad(output))(enters) * direction).sum(), rel=1e-4)

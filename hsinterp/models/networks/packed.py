@@ -26,6 +26,8 @@ from hsinterp.runtime.devices import shard_rows
 from hsinterp.text.packing import Pack, Ragged, by_text, packs
 
 Logits = Float[Array, "rows slots classes"]
+# A gradient keeps the products with weights from the forward pass, and recomputes the cheap rest.
+_KEEP_PRODUCTS = jax.checkpoint_policies.dots_with_no_batch_dims_saveable
 
 
 def can_pack(network: Any) -> bool:
@@ -116,7 +118,7 @@ def _advance(layer: Layer, edits: Edits, stream: Stream, pack: Pack) -> Stream:
 
 
 @jax.jit
-@partial(jax.checkpoint, policy=jax.checkpoint_policies.dots_saveable)  # Gradients keep less.
+@partial(jax.checkpoint, policy=_KEEP_PRODUCTS)
 def _run_layer(layer: Layer, edits: Edits, stream: Stream, pack: Any) -> Stream:
     is_same_text = pack.slots[:, :, None] == pack.slots[:, None, :]
     return layer(stream, pack.positions, is_same_text, tap=partial(edited_pieces, edits, pack))
