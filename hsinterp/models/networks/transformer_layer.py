@@ -158,9 +158,9 @@ class Layer(nnx.Module):
         settings = self.settings
         distances = positions[:, :, None] - read.positions[:, None, :]
         if settings.causal:
-            may_read &= distances >= 0
+            may_read = may_read & (distances >= 0)
         if settings.window is not None:
-            may_read &= abs(distances) <= settings.window
+            may_read = may_read & (abs(distances) <= settings.window)
 
         queries = self._placed(self._normed("query", self._by_head(self.query(inputs))), positions)
         group = settings.heads // settings.key_heads
