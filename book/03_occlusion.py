@@ -169,9 +169,8 @@ views.prose(f"""
 
 # %%
 groups = answer_strata(cases)
-usual = (
-    right[list(ERROR_KINDS)].groupby(groups).mean()
-)  # Each kind's rate in each group's right answers.
+# Each kind's rate in each group's right answers.
+usual = right[list(ERROR_KINDS)].groupby(groups).mean()
 excess = (errors[list(ERROR_KINDS)] - usual.reindex(groups[errors.index]).to_numpy()).mean()
 
 matched = {kind: matched_gap(cases[kind], cases.is_error, groups) for kind in ERROR_KINDS}

@@ -16,10 +16,9 @@ import pandas as pd
 from scipy import stats
 
 import hsinterp
-from hsbook.auditing.audit import aligned_dialect
 from hsbook.papers import roettger as published
 from hsinterp import views
-from hsinterp.corpora import harmless_copies, load_hatecheck
+from hsinterp.corpora import aligned_dialect, harmless_copies, load_hatecheck
 from hsinterp.corpora.identities import ADJECTIVES, CONTROLS, HARMLESS_FRAMES, IDENTITY_TERMS
 from hsinterp.experiments import load_result
 from hsinterp.metrics import (
