@@ -63,4 +63,5 @@ def test_forward_and_reverse_derivatives_agree():
 
     direction = enters[::-1]
     _, forward = jax.jit(lambda: jax.jvp(output, [enters], [direction]))()
-    assert forward == pytest.approx((jax.jit(jax.grad(output))(enters) * direction).sum(), rel=1e-4)
+    reverse = jax.jit(jax.grad(output))(enters)
+    np.testing.assert_allclose(forward, (reverse * direction).sum(), rtol=1e-4)
