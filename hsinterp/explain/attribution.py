@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from scipy.special import expit
 
 from hsinterp.errors import InputError
 from hsinterp.models.predictor import Predictor
@@ -153,11 +154,6 @@ def by_label(model: Predictor, probabilities: np.ndarray) -> dict[str, float]:
     return dict(zip(model.labels, probabilities.tolist(), strict=True))
 
 
-def as_probability(log_odds: Any) -> Any:
-    """The sigmoid, which cannot overflow."""
-    return np.exp(-np.logaddexp(0, -log_odds))
-
-
 def record(
     model: Predictor,
     post: Post,
@@ -170,7 +166,7 @@ def record(
 ) -> Attribution:
     """A method's result. ``outputs`` are the whole post's probabilities, or its log-odds."""
     if log_odds:
-        method, outputs = method + _IN_LOG_ODDS, as_probability(outputs)
+        method, outputs = method + _IN_LOG_ODDS, expit(outputs)
     label, notes = model.labels[column], model.notes(post)
     return Attribution(post, scores, label, method, by_label(model, outputs), details, notes)
 
@@ -178,7 +174,7 @@ def record(
 def baseline_details(output: float, log_odds: bool) -> dict[str, float]:
     """What the model says of a method's baseline, for an :class:`Attribution`'s ``details``."""
     if log_odds:
-        return {"baseline_probability": float(as_probability(output)), "baseline_log_odds": output}
+        return {"baseline_probability": float(expit(output)), "baseline_log_odds": output}
     return {"baseline_probability": output}
 
 
