@@ -40,8 +40,9 @@ def stored(refreshed, tmp_path):
 @pytest.fixture
 def pytester(pytester):
     """A folder where pytest is configured as it is here."""
-    for name in ("conftest.py", "pyproject.toml"):
-        shutil.copy(project_folder() / name, pytester.path)
+    (pytester.path / "book/reference").mkdir(parents=True)
+    for name in ("conftest.py", "pyproject.toml", "book/reference/api.md"):
+        shutil.copy(project_folder() / name, pytester.path / name)
     return pytester
 
 
