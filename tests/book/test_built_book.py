@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from contextlib import suppress
+from functools import cache, partial
 from importlib import import_module
 from urllib.parse import unquote
 
@@ -47,6 +48,12 @@ def site(tmp_path_factory, minilm):
         run = subprocess.run(command, cwd=project_folder(), capture_output=True, text=True)
     assert run.returncode == 0, run.stderr
     return folder
+
+
+@pytest.fixture(scope="module")
+def article(site):
+    """A page's content, by its name. It is parsed once, so a test must leave its text alone."""
+    return cache(partial(read_article, site))
 
 
 @pytest.mark.browser
@@ -107,26 +114,26 @@ def test_no_word_that_only_quoted_posts_hold_is_in_the_search_index(site):
 
 @pytest.mark.corpus
 @pytest.mark.parametrize("name", PAGES)
-def test_with_the_data_no_notice_is_left(name, site, minilm):
+def test_with_the_data_no_notice_is_left(name, article, minilm):
     if name == "17_sparse_features" and minilm is None:
         pytest.skip("Needs MiniLM, and a network to download it.")
-    assert not read_article(site, name).select(".hs-notice")
+    assert not article(name).select(".hs-notice")
 
 
 @pytest.mark.parametrize("name", CHAPTERS)
-def test_a_chapter_has_figures_that_need_no_data(name, site):
-    figures = read_article(site, name).select(".cell:not(.tag_corpus) :is(.hs-chart, .hs-heatmap)")
+def test_a_chapter_has_figures_that_need_no_data(name, article):
+    figures = article(name).select(".cell:not(.tag_corpus) :is(.hs-chart, .hs-heatmap)")
     assert figures
 
 
 @pytest.mark.parametrize("name", PAGES)
-def test_a_page_is_masked_and_its_links_lead_somewhere(name, site):
-    article = read_article(site, name)
-    for token in article.select(".hs-tokens > span"):  # A reader sees "a-b", and not "a - b".
+def test_a_page_is_masked_and_its_links_lead_somewhere(name, site, article):
+    page = article(name)
+    for token in page.select(".hs-tokens > span"):  # A reader sees "a-b", and not "a - b".
         token.unwrap()
-    article.smooth()
-    assert [text for text in set(article.stripped_strings) if mask_slurs(text) != text] == []
-    for link in article.select("a[href]"):
+    page.smooth()
+    assert [text for text in set(page.stripped_strings) if mask_slurs(text) != text] == []
+    for link in page.select("a[href]"):
         file = unquote(link["href"].partition("#")[0])
         assert is_external(file) or not file or (site / from_site(name, file)).exists(), link
 
@@ -171,7 +178,7 @@ def test_every_chapter_makes_a_deck_with_results(site, tmp_path):
 
 
 @pytest.mark.corpus
-def test_withheld_tweets_are_not_shown_and_no_shown_post_holds_a_contact_detail(site):
+def test_withheld_tweets_are_not_shown_and_no_shown_post_holds_a_contact_detail(article):
     def texts(soup):
         return {post.get_text() for post in soup.select(".hs-tokens")}
 
@@ -181,7 +188,7 @@ def test_withheld_tweets_are_not_shown_and_no_shown_post_holds_a_contact_detail(
         return texts(BeautifulSoup(html, "html.parser")).pop()
 
     tweets = load_davidson()["text"]
-    shown = set().union(*(texts(read_article(site, name)) for name in CHAPTERS))
+    shown = set().union(*(texts(article(name)) for name in CHAPTERS))
     with_a_phone_number = 2006
     assert as_shown(with_a_phone_number) in shown
     assert shown.isdisjoint(map(as_shown, WITHHELD))

@@ -64,7 +64,8 @@ def attempt(source, role):
 def attempts(chapter):
     """The section's code, with each check tried on the blank before the solution is run."""
     code = [cell for cell in SECTIONS[chapter] if cell.cell_type == "code"]
-    yield attempt("%reset -f", "reset")
+    # A reset collects garbage, which is slow unless it may pass over all that is imported.
+    yield attempt("import gc; gc.freeze()\n%reset -f", "reset")
     for position, cell in enumerate(code):
         following = code[position + 1 : position + 2]
         if has_blanks(cell) and following and "check" in tags(following[0]):

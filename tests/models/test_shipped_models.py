@@ -8,7 +8,7 @@ from hsinterp.errors import DataError
 from hsinterp.experiments import load_result
 from hsinterp.models.loading import SHIPPED
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.optimised]
 # Megabytes, accuracy on HateCheck and on its harmless cases, and everyday false alarms.
 BOUNDS = {"minilm": (8, 0.85, 0.7, 0.05), "distilled": (5, 0.72, 0.55, 0.08)}
 

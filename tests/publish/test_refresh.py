@@ -81,7 +81,7 @@ def test_nbval_as_configured_fails_a_changed_number_and_skips_for_missing_data(s
     text = stored.read_text()
     (pytester.path / "same.ipynb").write_text(text)
     (pytester.path / "changed.ipynb").write_text(text.replace("score: 0.741", "score: 0.742"))
-    load = "from hsinterp.corpora.downloads import fetch; fetch('davidson/labeled_data.csv')"
+    load = "import hsinterp; hsinterp.load_corpus('davidson')"
     (pytester.path / "no_data.ipynb").write_text(text.replace("import os, sys", load))
     result = pytester.runpytest_subprocess("same.ipynb", "changed.ipynb", "no_data.ipynb")
     result.assert_outcomes(passed=3, failed=1, skipped=2)
