@@ -31,6 +31,8 @@ SHORT = TWEETS[TWEETS.str.len().between(20, 60)].sample(frac=1, random_state=0)
 SAMPLE = MODEL.as_posts(SHORT[:400])  # For warming up, and for choosing Captum's batches.
 SENTENCE = "the people next door are very kind to all of us"
 TOLERANCE = 1e-4
+# By default we take more steps for a text whose sum is off, and Captum would not.
+OPTIONS = {"occlusion": {}, "integrated-gradients": {"steps": STEPS}}
 
 
 def operations(pieces: int, layers: int = 6, size: int = 768) -> float:
@@ -68,7 +70,8 @@ def in_turns(
     """Every side's total time, and each post on which they differ, with every side's scores."""
 
     def ours(posts: Sequence[Post]) -> list[np.ndarray]:
-        return [each.scores for each in hsinterp.attribute(MODEL, posts, method=method)]
+        found = hsinterp.attribute(MODEL, posts, method=method, **OPTIONS[method])
+        return [each.scores for each in found]
 
     ours(SAMPLE[:100] if method == "occlusion" else SAMPLE[:12])
     # We get the posts as they come. Captum gets them by length, so that its batches fill.
@@ -122,7 +125,8 @@ def edited(posts: list[Post]) -> None:
     models = MODEL, hsinterp.ablate(steered, range(8))
     fewer = posts[: max(1, len(posts) // 10)]
     for method, chosen in ("occlusion", posts), ("integrated-gradients", fewer):
-        runs = [partial(hsinterp.attribute, model, chosen, method=method) for model in models]
+        explain = partial(hsinterp.attribute, method=method, **OPTIONS[method])
+        runs = [partial(explain, model, chosen) for model in models]
         before, after = race(*runs, repeats=2)  # The first compiles.
         print(f"Edited, {method}: {after:.2f} s, {after / before:.2f} times the unedited model's")
 
