@@ -1,6 +1,11 @@
 """A synthetic corpus about invented groups, in which the reason for every label is known.
 
 It is ground truth for testing methods, and never evidence about real speech.
+
+``GROUPS`` are the invented groups, and ``CODE_WORDS`` what hostile authors call them.
+``SHORTCUT`` is the harmless word that was planted in hateful posts. ``COMMUNITIES`` describes the
+authors' communities by name, and ``HOSTILE_COMMUNITIES`` names those with a target. ``PHRASES`` is
+the posts' grammar.
 """
 
 import re

@@ -133,7 +133,7 @@ def resample_counts(counts: ArrayLike) -> Iterator[np.ndarray]:
     To resample the cases is to draw the counts from a multinomial, however many cases there are.
 
     Returns:
-        Blocks of rows, with a column for each cell: first the counts, and then 1,000 resamples.
+        Blocks of rows, with a column for each cell. The counts come first, then 1,000 resamples.
 
     >>> import numpy as np
     >>> from hsinterp.metrics import resample_counts

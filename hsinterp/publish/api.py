@@ -2,10 +2,20 @@
 
 import dataclasses
 import inspect
+import re
 from typing import Any
 
 from sphinx.application import Sphinx
 from sphinx.util.inspect import stringify_signature
+
+
+def function_defaults(
+    app: Sphinx, what: str, name: str, documented: Any, options: Any, signature: str | None, *_: Any
+) -> tuple[str, None] | None:
+    """Show ``untapped`` where Python shows ``<function untapped>``."""
+    if signature and "<function " in signature:
+        return re.sub(r"<function (\w+)>", r"\1", signature), None
+    return None
 
 
 def dataclass_signature(

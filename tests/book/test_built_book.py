@@ -29,7 +29,8 @@ pytestmark = pytest.mark.slow
 
 PAGES = pages(project_folder())
 CHAPTERS = [page for page in PAGES if page[0].isdigit()]
-PUBLIC_MODULES = ["hsinterp", "hsinterp.views", "hsinterp.course", "hsinterp.experiments"]
+API = (project_folder() / "book" / "reference" / "api.md").read_text("utf-8")
+PUBLIC_MODULES = re.findall(r"automodule:: (\S+)", API)
 
 
 @pytest.fixture(scope="module")
@@ -144,7 +145,12 @@ def test_the_welcome_page_leads_to_the_playground(site):
 
 def test_the_api_page_lists_exactly_the_public_names(site):
     entries = read_article(site, "reference/api").select("section > dl.py > dt[id]")
-    public = [f"{name}.{each}" for name in PUBLIC_MODULES for each in import_module(name).__all__]
+    public = []
+    for module in map(import_module, PUBLIC_MODULES):
+        for name in module.__all__:
+            # A constant or a type is described in its module's docstring.
+            if f"``{name}``" not in module.__doc__ or hasattr(getattr(module, name), "__code__"):
+                public.append(f"{module.__name__}.{name}")
     assert sorted(entry["id"] for entry in entries) == sorted(public)
 
 

@@ -77,7 +77,7 @@ def error_kinds(
     """Apply the four rules to every post, the correctly classified ones too, as a control.
 
     Returns:
-        A table with the posts' index: ``label``, ``predicted``, ``is_error``, ``confidence``,
+        A table with the posts' index and ``label``, ``predicted``, ``is_error``, ``confidence``,
         ``length``, the occlusion ``attribution`` for the predicted class, and a boolean column for
         each kind. "Disjoint classes" is left out unless the model has both ``overlapping`` labels.
 

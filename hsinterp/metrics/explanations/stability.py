@@ -17,7 +17,7 @@ def randomised(
     """A copy with the named layers, or all of them, given fresh untrained weights.
 
     Returns:
-        A :class:`~hsinterp.Classifier`: the control for what training did.
+        A :class:`~hsinterp.Classifier`, as the control for what training did.
 
     >>> import hsinterp
     >>> from hsinterp.metrics import randomised
