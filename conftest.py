@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from functools import cache
 from importlib import import_module
+from importlib.metadata import version
 from pathlib import Path
 
 import joblib
@@ -23,6 +24,9 @@ pytest_plugins = ["pytester"]
 NOT_COMPARED = ("application/vnd.vegalite.v5+json", "stderr")
 NOT_AT_HAND = re.compile(r"DataError\S*: (.* is not here, and HSINTERP_OFFLINE|Could not download)")
 MAX_WORKERS = 4
+CORES = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
+# Tests spend more time compiling than running, and XLA's older code generator is far quicker.
+QUICK_COMPILER = "--xla_cpu_use_fusion_emitters=false --xla_cpu_parallel_codegen_split_count=1"
 API_PAGE = Path(__file__).with_name("book") / "reference" / "api.md"
 PUBLIC_MODULES = re.findall(r"automodule:: (\S+)", API_PAGE.read_text("utf-8"))
 STARTUP = Path(__file__).parent / "tests" / "startup"
@@ -43,6 +47,19 @@ def pytest_configure(config):
     if config.option.numprocesses:
         # The workers fill the cores, and these libraries' threads spin while they wait for one.
         os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
+        # glibc would hand back each step's memory, only to fault it in for the next.
+        os.environ.update(MALLOC_ARENA_MAX="1", MALLOC_MMAP_MAX_="0")
+        os.environ.update(MALLOC_TRIM_THRESHOLD_="500000000")
+    if version("jaxlib").startswith("0.10."):  # XLA stops at a flag that it does not know.
+        os.environ.setdefault("XLA_FLAGS", QUICK_COMPILER)
+    _use_cores(config, shared=False)
+
+
+def _use_cores(config, shared):
+    """Give a worker, and what it starts, cores of its own. XLA's threads spin on shared ones."""
+    if CORES and (worker := getattr(config, "workerinput", None)):
+        own = CORES[int(worker["workerid"].removeprefix("gw")) :: worker["workercount"]]
+        os.sched_setaffinity(0, CORES if shared else own or CORES)
 
 
 def pytest_xdist_auto_num_workers(config):
@@ -120,6 +137,7 @@ def public_docstrings():
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_setup(item):
+    _use_cores(item.config, shared=item.path.parent.name == "publish")  # It builds in parallel.
     if isinstance(item, pytest.DoctestItem) and f"{item.name}.".startswith(public_docstrings()):
         item.dtest.globs = {"__name__": "__main__"}  # A reader has none of its module's names.
     if item.get_closest_marker("corpus") and missing_data():

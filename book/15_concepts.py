@@ -370,11 +370,10 @@ NEW_GROUPS = {
     "protected": "buddhists mormons somalis kurds koreans pakistanis nigerians romanians italians",
 }
 frames, called = people["text"][people["group"] == "women"], {}
-known = {at: mean_activations(minilm, people, at) for at in ("embeddings", site)}
+known = mean_activations(minilm, people, ["embeddings", site])
 for kind, names in NEW_GROUPS.items():
     texts = [frame.replace("women", name) for name in names.split() for frame in frames]
-    for at in known:
-        new = mean_activations(minilm, texts, at)
+    for at, new in mean_activations(minilm, texts, known).items():
         called[kind, at] = reader.fit(known[at], people["has_it"]).predict(new).mean()
 called = pd.Series(called).unstack()
 called.rename_axis(columns="called protected at").map("{:.0%}".format)
@@ -570,8 +569,7 @@ views.prose(f"""
 
 
 # %% tags=["hide-input", "nbval-ignore-output"]
-def distances(model, is_used):
-    found = {at: mean_activations(model, people, at) for at in SITES}
+def distances(found, is_used):
     clouds = (
         pd.DataFrame(each).groupby([is_used, people["has_it"]]).mean() for each in found.values()
     )
@@ -583,12 +581,13 @@ def distances(model, is_used):
     )
 
 
-parts = []
+parts, before = [], mean_activations(minilm, people, SITES)
 for seed in range(5):
     half = people.drop_duplicates("group").groupby("has_it").sample(frac=0.5, random_state=seed)
     is_used = people["group"].isin(half["group"])
     erased = hsinterp.erase(minilm, people[is_used], people["has_it"][is_used], "embeddings")
-    parts.append((distances(erased, is_used) / distances(minilm, is_used)).stack())
+    after = mean_activations(erased, people, SITES)
+    parts.append((distances(after, is_used) / distances(before, is_used)).stack())
 back = pd.concat(parts, axis=1).agg(["mean", "min", "max"], axis=1).rename_axis(["site", "words"])
 base = alt.Chart(back.reset_index().replace({"site": SITES})).encode(
     x=alt.X("site:N", sort=list(SITES.values()), title="Layer").axis(labelAngle=0),

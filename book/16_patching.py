@@ -197,9 +197,8 @@ with our_example(is_ours):
 
 # %%
 @jax.jit
-def with_heads(network, texts, sources, chosen):
+def with_heads(network, texts, values, chosen):
     """Each text's log-odds, with its source's values at the chosen heads (layers × heads)."""
-    values = read(network, sources)
 
     def tap(name, value, mask=None):
         if not name.endswith(".heads"):
@@ -213,9 +212,9 @@ def with_heads(network, texts, sources, chosen):
 def moves(texts, sources, sets):
     """The gap for each pair, and a row of effects for each set of heads."""
     ours, theirs = (minilm.encode(each, (len(each), 8)) for each in (texts, sources))
-    none = np.zeros((6, 12), bool)
-    start, end = (with_heads(minilm.network, each, each, none) for each in (ours, theirs))
-    effects = [with_heads(minilm.network, ours, theirs, each) - start for each in sets]
+    values, none = jax.jit(read)(minilm.network, theirs), np.zeros((6, 12), bool)
+    start, end = (with_heads(minilm.network, each, values, none) for each in (ours, theirs))
+    effects = [with_heads(minilm.network, ours, values, each) - start for each in sets]
     return np.array(end - start), np.array(effects)
 
 

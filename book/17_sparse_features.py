@@ -346,7 +346,7 @@ def steered(direction, dose):
 
 people = concept_texts("target group")
 people = people[~people["group"].isin([*UNPROTECTED[:6], *TARGETS])]
-pooled = mean_activations(minilm, people, site)
+pooled = mean_activations(minilm, people, site)[site]
 difference = pooled[people["has_it"]].mean(axis=0) - pooled[~people["has_it"]].mean(axis=0)
 living = np.flatnonzero(features.table["frequency"] > 1e-4)
 drawn = np.random.default_rng(0).choice(living, 15, replace=False)

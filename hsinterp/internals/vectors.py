@@ -104,20 +104,23 @@ def text_vectors(
     return means
 
 
-def mean_activations(model: Classifier, texts: Texts, site: str) -> np.ndarray:
-    """Each text's mean vector at a site: what a probe reads. Padding is left out.
+def mean_activations(
+    model: Classifier, texts: Texts, sites: str | Iterable[str] | None = None
+) -> dict[str, np.ndarray]:
+    """Each text's mean vector at some sites, from one run: what a probe reads. Padding is left out.
 
     Returns:
-        An array with a row for each text.
+        For each site, an array with a row for each text. The default sites are those of ``probe``.
 
     >>> import hsinterp
     >>> from hsinterp.internals import mean_activations
-    >>> mean_activations(hsinterp.load(), ["what a lovely day", "go"], "embeddings").shape
-    (2, 64)
+    >>> found = mean_activations(hsinterp.load(), ["what a lovely day", "go"])
+    >>> found["embeddings"].shape, found["units"].shape
+    ((2, 64), (2, 128))
     """
-    one_site(model, site, "Reading a site")
-    posts = model.as_posts(texts)
-    return text_vectors(model, posts or model.as_posts(""), (site,))[site][: len(posts)]
+    chosen, posts = chosen_sites(model, sites, "Reading a site"), model.as_posts(texts)
+    means = text_vectors(model, posts or model.as_posts(""), chosen)
+    return {site: vectors[: len(posts)] for site, vectors in means.items()}
 
 
 def token_activations(model: Classifier, texts: Texts, site: str) -> list[np.ndarray]:

@@ -15,7 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hsinterp import HsinterpWarning, InputError, read_posts
-from hsinterp.corpora.downloads import fetch
+from hsinterp.corpora.downloads import data_file
 from hsinterp.files import decoding
 from hsinterp.files.decoding import MAX_LINE_CHARACTERS
 from hsinterp.text.tokens import MAX_CHARACTERS
@@ -285,4 +285,4 @@ def test_streaming_text_imports_no_heavy_library(saved, pytestconfig):
 )
 @pytest.mark.slow
 def test_published_files_need_no_options(file, counts):
-    assert read_posts(fetch(file))["label"].value_counts().to_dict() == counts
+    assert read_posts(data_file(file))["label"].value_counts().to_dict() == counts
