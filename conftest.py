@@ -26,7 +26,10 @@ NOT_AT_HAND = re.compile(r"DataError\S*: (.* is not here, and HSINTERP_OFFLINE|C
 MAX_WORKERS = 4
 CORES = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
 # Tests spend more time compiling than running, and XLA's older code generator is far quicker.
-QUICK_COMPILER = "--xla_cpu_use_fusion_emitters=false --xla_cpu_parallel_codegen_split_count=1"
+QUICK_COMPILER = (
+    "--xla_cpu_use_fusion_emitters=false --xla_cpu_parallel_codegen_split_count=1 "
+    "--xla_backend_optimization_level=1 --xla_llvm_disable_expensive_passes=true"
+)
 API_PAGE = Path(__file__).with_name("book") / "reference" / "api.md"
 PUBLIC_MODULES = re.findall(r"automodule:: (\S+)", API_PAGE.read_text("utf-8"))
 STARTUP = Path(__file__).parent / "tests" / "startup"

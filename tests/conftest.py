@@ -19,7 +19,7 @@ if _programs := jax.config.values["jax_compilation_cache_dir"]:
     os.environ["JAX_COMPILATION_CACHE_DIR"] = _programs
     os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
 # Tests compile thousands of programs and run each briefly. Chapters and commands, which have
-# processes of their own, are still compiled as a user's are.
+# processes of their own, are still optimised.
 jax.config.update("jax_disable_most_optimizations", True)
 
 # What is wrong with a page that has settled, in the words of a failed test.
@@ -62,7 +62,7 @@ def chromium():
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=find_chromium())
+        yield playwright.chromium.launch(executable_path=find_chromium(), args=["--disable-gpu"])
 
 
 @pytest.fixture(scope="module")

@@ -122,6 +122,7 @@ print(json.dumps(results))
 def test_two_devices_give_the_results_of_one():
     def run(devices):
         environment = os.environ | {"JAX_NUM_CPU_DEVICES": str(devices), "JAX_PLATFORMS": "cpu"}
+        environment["JAX_DISABLE_MOST_OPTIMIZATIONS"] = "1"
         command = [sys.executable, "-c", ON_EVERY_DEVICE]
         return json.loads(subprocess.check_output(command, env=environment))
 

@@ -221,6 +221,7 @@ print(json.dumps([sorted(shards), results]))
 
 def test_two_devices_share_every_pack_and_give_the_results_of_one():
     environment = os.environ | {"JAX_NUM_CPU_DEVICES": "2", "JAX_PLATFORMS": "cpu"}
+    environment["JAX_DISABLE_MOST_OPTIMIZATIONS"] = "1"
     command = [sys.executable, "-c", ON_EVERY_DEVICE, FIXTURES / "bert"]
     shards, two = json.loads(subprocess.check_output(command, env=environment))
     assert shards == [2]
