@@ -140,7 +140,7 @@ def training() -> None:
         jax.block_until_ready(state)
 
     def theirs() -> None:
-        for batch, classes, weights, _ in epoch():
+        for batch, classes, weights, *_ in epoch():
             optimizer.zero_grad()
             logits = twin.training_logits(torch.from_numpy(batch.ids))
             targets = torch.from_numpy(classes).long()
