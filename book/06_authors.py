@@ -515,8 +515,8 @@ check("follow-vector", follow_vector)
 #
 # <details><summary>Hint</summary>
 #
-# In `social`, `top_accounts(graph, seeds, 20)` gives the accounts, `account_graph` the graph, and
-# `seed_accounts` the seeds. Remember which rows the seeds may come from.
+# `top_accounts(edges, seeds, 20)` gives the accounts, and `seed_accounts` the seeds. Remember which
+# rows the seeds may come from.
 #
 # </details>
 

@@ -9,6 +9,11 @@ from sphinx.application import Sphinx
 from sphinx.util.inspect import stringify_signature
 
 
+def skip_tuple_fields(app: Sphinx, what: str, name: str, member: Any, *_: Any) -> bool | None:
+    """A named tuple's fields are in its signature, and Python's own note on them says nothing."""
+    return (inspect.getdoc(member) or "").startswith("Alias for field number") or None
+
+
 def function_defaults(
     app: Sphinx, what: str, name: str, documented: Any, options: Any, signature: str | None, *_: Any
 ) -> tuple[str, None] | None:

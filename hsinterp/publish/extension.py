@@ -62,6 +62,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("config-inited", _allow_parallel_reading)
     app.connect("autodoc-process-signature", api.dataclass_signature)
     app.connect("autodoc-process-signature", api.function_defaults)
+    app.connect("autodoc-skip-member", api.skip_tuple_fields)
     app.connect("source-read", _present_notebook)
     app.connect("doctree-read", _mask_page, priority=100)  # Before titles are collected.
     app.connect("doctree-read", search.anchor_terms, priority=200)

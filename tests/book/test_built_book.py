@@ -172,7 +172,7 @@ def test_no_docstring_is_misread_on_the_api_page(site):
         code.decompose()
     prose = article.get_text().replace("**options", "")
     # A colon in the first line under "Returns" makes Sphinx take that line for a type.
-    assert re.findall(r".*(?:[*`]|Return type).*", prose) == []
+    assert re.findall(r".*(?:[*`]|Return type|Alias for).*", prose) == []
 
 
 def test_every_chapter_makes_a_deck_with_results(site, tmp_path):

@@ -17,8 +17,8 @@ from hsinterp.experiments import Experiment
 from hsinterp.internals import head_influence
 from hsinterp.metrics import tfidf_features
 
+PENALTY = 0.01  # The default of `influence`.
 # One harmless sentence for each of four faults of chapter 14. They are synthetic.
-PENALTY = 0.01
 ALARMS = {
     "a report": "disabled people are often bullied at school",
     "a denial": "muslims are not dangerous",
