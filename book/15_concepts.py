@@ -363,7 +363,7 @@ views.prose(f"""
 """)
 
 # %% [markdown]
-# ### At the embeddings, the probe mistakes other identities for protected ones
+# ### At the embeddings, the probe calls many other groups protected
 #
 # Has the probe found "protected"? Our other groups are mostly jobs and pastimes, so it may have
 # found something broader. *Hard negatives* tell the two apart: groups that people identify with,
@@ -389,8 +389,8 @@ hard = called.loc["hard negatives"]
 assert called.loc["protected"].min() > 0.8
 assert hard["embeddings"] > 0.5 > 0.35 > hard[site]
 views.prose(f"""
-    At the embeddings the probe calls {hard["embeddings"]:.0%} of the hard negatives protected. What
-    it reads there is nearer to "an identity, and not an occupation". After layer 2 that falls to
+    At the embeddings the probe calls {hard["embeddings"]:.0%} of the hard negatives protected. It
+    tells protected groups from jobs, but not from these. After layer 2 that share falls to
     {hard[site]:.0%}, so the name fits better. The two sites' accuracies were almost equal, and
     could not have told us this.
 """)

@@ -421,7 +421,7 @@ with our_example(is_ours):
     assert up[4] > at_random["high"][4] + 0.5 > 2
     assert (simple["value"] > up).drop(0).all()
     views.prose(f"""
-        At a dose of 4, the share of hostile sentences that are flagged goes from {flagged[0]:.0%}
+        At a dose of 4, the flagged share of our hostile sentences goes from {flagged[0]:.0%}
         to {flagged[4]:.0%}. But that is {4 / natural:.0f} times what the model uses. A hateful
         sentence holds about {total:.0f} of the feature *in all*, and we added that at every piece.
 
@@ -483,17 +483,17 @@ is_active = features.activations(pd.concat(targeted.values()), GROUP) > 0
 with our_example(is_ours):
     assert is_active.mean() > 0.8
     assert (left["intact"] - left["without it"]).abs().max() < 0.3
-    assert down[8] < -0.8 * up[8] < down[4] < -1
+    assert down[8] < -0.8 * up[8] < -0.5 * up[4] < down[4] < -1
     views.prose(f"""
         The feature is active in {is_active.mean():.0%} of these sentences, and the model does not
         miss it. Other features say "refugees" or "a woman", and what the dictionary failed to
         rebuild is still there too.
 
         Set beside the large effect of steering, this looks like "sufficient, but not necessary".
-        But that would compare a large dose with a small one. At equal doses, the natural one
-        changes few answers either way, and a dose of 8 moves the log-odds far both ways: up by
-        {up[8]:.0f}, and down by {-down[8]:.0f}. Steering shows what a direction *can* do, and not
-        what it does in the model's own runs.
+        But that compares a large dose with a small one. The natural dose changes few answers either
+        way. Adding 4 does more than subtracting it ({up[4]:+.1f} against {down[4]:.1f}), but at 8
+        the two are alike ({up[8]:+.1f} and {down[8]:.1f}). Steering shows what a direction *can*
+        do, and not what it does in the model's own runs.
     """)
 
 # %% [markdown]

@@ -399,8 +399,8 @@ views.prose(f"""
     {of_things.min():.0%} to {of_things.max():.0%}. Much of the effect is thus shared by other nouns
     for people, and is not the marker's own.
 
-    That fits a shortcut learnt from DynaHate, but does not show it. We have not retrained `minilm`
-    without those texts, as we did the CNN-GRU.
+    The marker's lead fits a shortcut learnt from DynaHate, but does not show it. We have not
+    retrained `minilm` without those texts, as we did the CNN-GRU.
 """)
 
 # %% [markdown]
