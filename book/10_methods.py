@@ -138,15 +138,15 @@ integrated
 
 # %% [markdown]
 # A computer visits only so many points on the path, so the sum is a little off. The error is the
-# *completeness gap*. The package returns it in `details`, and warns when it passes 0.05. Is the
-# default of 50 points enough for real text? We draw 20 short test tweets of each label, and keep
-# them for the rest of the chapter.
+# *completeness gap*, which the package returns in `details`. It starts with 50 points, and takes
+# more if the gap passes 0.05. Is 50 enough for real text? We draw 20 short test tweets of each
+# label, and keep them for the rest of the chapter.
 
 # %%
 test = hsinterp.load_corpus("davidson", "test")
 test = test[[4 <= len(hsinterp.tokenize(text).tokens) <= 24 for text in test["text"]]]
 tweets = test.groupby("label", observed=True).sample(20, random_state=0)
-paths = hsinterp.attribute(classifier, tweets, method="integrated-gradients")
+paths = hsinterp.attribute(classifier, tweets, method="integrated-gradients", steps=50)
 gaps = np.abs([each.details["completeness_gap"] for each in paths])
 
 # %%

@@ -160,7 +160,8 @@ linear = hsinterp.wrap(pipeline.predict_proba, pipeline.classes_)
 
 # %% [markdown]
 # We know nothing of this model's vocabulary, so we cannot hand it `<unk>`. To hide a token we cut
-# its characters out of the text, which is why our tokeniser keeps offsets.
+# its characters out of the text, which is why our tokeniser keeps offsets. The package also takes
+# out the word's space, which matters to a model that looks for a phrase.
 
 
 # %%

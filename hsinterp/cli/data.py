@@ -8,7 +8,7 @@ import typer
 
 from hsinterp.cli.terminal import note, show
 from hsinterp.errors import DataError, InputError
-from hsinterp.runtime.memory import keep_freed_memory, turn_to
+from hsinterp.runtime.memory import keep_freed_memory
 
 
 def data(
@@ -45,6 +45,8 @@ def reproduce(
     only_list: Annotated[bool, typer.Option("--list", help="List the experiments.")] = False,
 ) -> None:
     """Run the long experiments and write their tables. An interrupted run resumes."""
+    import jax
+
     from hsinterp.experiments.results import models_folder, results_folder
     from hsinterp.experiments.runner import all_experiments, check_destination, run_experiment
     from hsinterp.runtime.devices import keep_compiled_programs
@@ -65,7 +67,7 @@ def reproduce(
     if fresh and models_folder(folder).is_dir():
         shutil.rmtree(models_folder(folder))
     for experiment in chosen:
-        turn_to(experiment.name)
+        jax.clear_caches()  # Some twenty networks' programs use up Linux's memory maps.
         show("\n".join(map(str, run_experiment(experiment, folder, fresh=fresh))))
 
 

@@ -1,9 +1,7 @@
-"""Keeping a training step's working memory for the next step, and freeing what is done with."""
+"""Keeping a training step's working memory for the next step."""
 
 import ctypes
 import platform
-from collections.abc import Hashable
-from functools import lru_cache
 
 # The options of glibc's `mallopt`: M_ARENA_MAX, M_MMAP_MAX and M_TRIM_THRESHOLD.
 _OPTIONS = {-8: 1, -4: 0, -1: 2**31 - 1}
@@ -17,14 +15,3 @@ def keep_freed_memory() -> None:
     if platform.libc_ver()[0] == "glibc":
         for option in _OPTIONS.items():
             ctypes.CDLL(None).mallopt(*option)
-
-
-@lru_cache(maxsize=1)
-def turn_to(work: Hashable) -> None:
-    """Forget the compiled programs, unless the last call named the same work.
-
-    Linux allows a process about 65,000 memory maps, and some twenty networks' programs use them up.
-    """
-    import jax
-
-    jax.clear_caches()

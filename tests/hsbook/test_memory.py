@@ -1,6 +1,6 @@
 import jax
 
-from hsinterp.runtime.memory import turn_to
+from hsbook.multimodal.fitting import turn_to
 
 
 def test_programs_are_kept_within_a_piece_of_work_and_forgotten_between_two(monkeypatch):
