@@ -17,6 +17,7 @@ from hsinterp.models.networks.base import MODALITIES
 from hsinterp.models.predictor import Predictor, for_target
 from hsinterp.models.protocols import Attended, HasAttention
 from hsinterp.models.sites import LOGITS, UNITS, read, unedited
+from hsinterp.runtime.devices import compiled
 from hsinterp.text.batches import Batch
 from hsinterp.text.tokens import Texts
 
@@ -39,7 +40,7 @@ class Attention:
     probabilities: dict[str, float]
 
 
-@jax.jit
+@compiled
 def _read(network: Any, batch: Batch) -> tuple[Attended, jax.Array, jax.Array]:
     sites = read(network, batch)
     return unedited(network).attended(sites, batch), sites[UNITS], jax.nn.softmax(sites[LOGITS])

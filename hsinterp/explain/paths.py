@@ -22,10 +22,10 @@ from hsinterp.models import odds
 from hsinterp.models.classifier import Classifier, runs_packed
 from hsinterp.models.networks.packed import Packed
 from hsinterp.models.sites import CHARACTERS, EMBEDDINGS, LOGITS, read
-from hsinterp.runtime.devices import shard_rows
+from hsinterp.runtime.devices import compiled, run_all, shard_rows
 from hsinterp.text.batches import NO_OWNER, Batch, Budget
 from hsinterp.text.characters import hidden_spelling
-from hsinterp.text.packing import EMPTY, Pack, Ragged, by_text, packs
+from hsinterp.text.packing import EMPTY, Pack, Ragged, Rows, by_text
 from hsinterp.text.tokens import Post
 
 # Every row is run at every step, so batches are small and a half-empty one costs little.
@@ -130,11 +130,11 @@ def _follow_in_packs(
     starts_at_zero = (words != NO_OWNER) & (not path.starts_unknown)
     slopes = np.zeros(len(words))
 
-    def follow(pack: Pack) -> Array:
-        """Add a pack's slopes, and return its logits. Texts are numbered by post, then point."""
-        post, point = np.divmod(pack.owners, steps)
-        at = ids.places(post, pack.positions)
-        pieces = hidden[at], ids.values[at], starts_at_zero[at], path.points[point], pack
+    def follow(pack: Pack) -> tuple[Pack, Array, np.ndarray, Array | float]:
+        """A pack with its logits, and its pieces' places and slopes."""
+        post, point = np.divmod(pack.owners, steps)  # Texts are numbered by post, then point.
+        at, along = ids.places(post, pack.positions), path.points.astype(np.float32)[point]
+        pieces = hidden[at], ids.values[at], starts_at_zero[at], along, pack
         start_ids, end_ids, is_zero, points, rows = shard_rows(pieces)
         ends = network.embed(start_ids, rows), network.embed(end_ids, rows), is_zero
 
@@ -142,16 +142,20 @@ def _follow_in_packs(
             return network.logits(_between(*ends, points), rows)
 
         if not path.weights.any():
-            return logits_at(points)
-        logits, pull_back = jax.vjp(logits_at, jnp.asarray(points))
+            return pack, logits_at(points), at, 0.0
+        logits, pull_back = jax.vjp(logits_at, points)
         post, point = np.divmod(pack.texts, steps)
         here = _of(goal, post)._replace(rest=goal.rest[post, point])
         weights = np.where(pack.texts == EMPTY, 0, path.weights[point])
-        np.add.at(slopes, at, np.asarray(*pull_back(_pulls(logits, here, weights, path.log_odds))))
-        return logits
+        return pack, logits, at, *pull_back(_pulls(logits, here, weights, path.log_odds))
 
-    lengths = np.repeat(ids.lengths, steps).tolist()
-    logits = by_text((pack, follow(pack)) for pack in packs(lengths, _PIECES_IN_A_PACK))
+    def logits_while_adding_slopes() -> Iterator[tuple[Pack, np.ndarray]]:
+        copies = Rows.of_lengths(np.repeat(ids.lengths, steps).tolist(), network.scale)
+        for pack, logits, at, found in run_all(follow, copies.packs(_PIECES_IN_A_PACK)):
+            np.add.at(slopes, at, found)
+            yield pack, logits
+
+    logits = by_text(logits_while_adding_slopes())
     scores = [
         summed_by_token(values[None], own[None], 0, len(post.tokens))
         for post, values, own in zip(posts, ids.split(slopes), ids.split(words), strict=True)
@@ -159,13 +163,13 @@ def _follow_in_packs(
     return scores, logits.reshape(goal.rest.shape)
 
 
-@jax.jit
+@compiled
 def _between(start: Array, end: Array, starts_at_zero: Array, points: Array) -> Array:
     start = jnp.where(starts_at_zero[..., None], 0, start)
     return start + points[..., None] * (end - start)
 
 
-@partial(jax.jit, static_argnames="log_odds")
+@partial(compiled, static_argnames="log_odds")
 def _pulls(logits: Array, goal: _Goal, weights: Array, log_odds: bool) -> Array:
     """The slope of the outputs' weighted sum in each logit."""
     return jax.grad(lambda logits: jnp.vdot(weights, goal.outputs(logits, log_odds)))(logits)
@@ -210,7 +214,7 @@ def _baselines(
     }
 
 
-@partial(jax.jit, static_argnames="log_odds")
+@partial(compiled, static_argnames="log_odds")
 def _path_scores(
     network: Any,
     hidden_id: int,

@@ -19,6 +19,7 @@ from hsinterp.models.networks.transformer import Transformer
 from hsinterp.models.predictor import for_target
 from hsinterp.models.site_names import require_classifier
 from hsinterp.models.sites import LOGITS, read, unedited
+from hsinterp.runtime.devices import compiled
 from hsinterp.text.batches import Batch
 from hsinterp.text.tokens import Texts
 
@@ -43,7 +44,7 @@ def rolled_out(patterns: Sequence[Pattern]) -> Pattern:
     return reduce(lambda below, layer: layer @ below, mixed)
 
 
-@jax.jit
+@compiled
 def _weights(network: Any, batch: Batch) -> tuple[Array, Array]:
     sites = read(network, batch)
     layers = [value.mean(axis=1) for name, value in sites.items() if name.endswith(".attention")]

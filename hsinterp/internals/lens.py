@@ -19,6 +19,7 @@ from hsinterp.models.networks.packed import Packed
 from hsinterp.models.networks.transformer import Transformer
 from hsinterp.models.site_names import require_classifier
 from hsinterp.models.sites import LOGITS, UNITS, apply_edit, edits_of, read, unedited
+from hsinterp.runtime.devices import compiled
 from hsinterp.text.batches import Batch
 from hsinterp.text.masking import mask
 from hsinterp.text.packing import lay_out
@@ -82,7 +83,7 @@ def spelt_out(piece: str) -> str:
     return mask(repr(piece.strip(" ") or piece)[1:-1].replace(" ", "␣"))
 
 
-@jax.jit
+@compiled
 def _read_streams(network: Any, batch: Batch) -> list[Array]:
     return [value for site, value in read(network, batch).items() if site.endswith(".stream")]
 
@@ -102,7 +103,7 @@ def _streams(model: Classifier) -> Callable[[Batch], list[Array]]:
     return streams
 
 
-@partial(jax.jit, static_argnames="answers")
+@partial(compiled, static_argnames="answers")
 def _by_layer(
     network: Any, streams: list[Array], is_piece: Array, answers: tuple[int, ...]
 ) -> dict[str, Array]:

@@ -13,6 +13,7 @@ from hsinterp.errors import InputError
 from hsinterp.models.classifier import Classifier, quoted
 from hsinterp.models.site_names import require_site, site_shapes
 from hsinterp.models.sites import run
+from hsinterp.runtime.devices import compiled
 from hsinterp.text.batches import Batch, padded_width
 from hsinterp.text.tokens import Post, Texts
 
@@ -20,7 +21,7 @@ from hsinterp.text.tokens import Post, Texts
 _LARGEST_RESULT, _LARGEST_IF_PADDED, _MOSTLY_PADDING = 8e9, 2.5e8, 20
 
 
-@partial(jax.jit, static_argnames="site")
+@partial(compiled, static_argnames="site")
 def _read_site(network: Any, batch: Batch, site: str) -> tuple[Array, Array]:
     """A site's value, and its mask with as many axes."""
     found = []

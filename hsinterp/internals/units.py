@@ -17,6 +17,7 @@ from hsinterp.explain.perturbation import check_lengths, predict_hidden
 from hsinterp.models.classifier import Classifier
 from hsinterp.models.site_names import require_site
 from hsinterp.models.sites import UNITS, read
+from hsinterp.runtime.devices import compiled
 from hsinterp.runtime.streams import chunks
 from hsinterp.text.batches import Batch
 from hsinterp.text.tokens import Post, Texts
@@ -26,7 +27,7 @@ _POSTS_IN_MEMORY = 32_768
 Leaders = tuple[Float[Array, "units k"], Int[Array, "units k"]]
 
 
-@jax.jit
+@compiled
 def _units(network: Any, batch: Batch) -> Float[Array, "batch units"]:
     return read(network, batch)[UNITS]
 
@@ -49,7 +50,7 @@ def _read_units(classifier: Classifier, texts: Texts) -> np.ndarray:
     return classifier.apply(_units, posts or classifier.as_posts(""))[: len(posts)]
 
 
-@jax.jit
+@compiled
 def _admit(leaders: Leaders, units: Float[Array, "batch units"], rows: Array) -> Leaders:
     """Merge a batch into each unit's running top k. Rows that only pad the batch are -1."""
     values = jnp.concatenate([leaders[0], jnp.where(rows >= 0, units.T, -jnp.inf)], axis=1)

@@ -15,6 +15,7 @@ from hsinterp.models.classifier import Classifier
 from hsinterp.models.edits import by_position
 from hsinterp.models.site_names import require_classifier, require_site, site_shapes
 from hsinterp.models.sites import LOGITS, run
+from hsinterp.runtime.devices import compiled
 from hsinterp.runtime.streams import progress
 from hsinterp.text.batches import Batch
 from hsinterp.text.tokens import Post, Texts
@@ -36,7 +37,7 @@ def _positions(value: Array, mask: ArrayLike | None) -> Positions | None:
     return Positions(vectors, is_real / is_real.sum(axis=1, keepdims=True).clip(min=1))
 
 
-@partial(jax.jit, static_argnames="sites")
+@partial(compiled, static_argnames="sites")
 def _read(network: Any, batch: Batch, sites: tuple[str, ...] | None) -> dict[str, Positions]:
     found = OrderedDict()  # JAX would sort a plain dict.
 

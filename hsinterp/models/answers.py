@@ -8,6 +8,7 @@ import numpy as np
 from jaxtyping import Array, Float, Int
 
 from hsinterp.errors import warn
+from hsinterp.runtime.devices import compiled
 from hsinterp.runtime.streams import chunks
 from hsinterp.text.masking import mask
 
@@ -15,7 +16,7 @@ _LOW_SHARE = 0.5
 _TEXTS_AT_ONCE = 8  # Each has a logit for every piece that the model knows.
 
 
-@jax.jit
+@compiled
 def _next_pieces(
     network: Any, answers: Int[Array, " labels"], units: Float[Array, "texts size"]
 ) -> Float[Array, "texts ids"]:

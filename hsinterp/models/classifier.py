@@ -17,7 +17,7 @@ from hsinterp.models.networks.packed import Packed, can_pack
 from hsinterp.models.predictor import Hiding, Predictor, check_labels, cut_note
 from hsinterp.models.sites import LOGITS, UNITS, edits_of, unedited
 from hsinterp.models.unknown_authors import AuthorWatch, require_author_column
-from hsinterp.runtime.devices import shard_rows, shardable
+from hsinterp.runtime.devices import batch_scale, compiled, shard_rows, shardable
 from hsinterp.runtime.streams import progress_if_long
 from hsinterp.text.batches import HEAVY, LIGHT, Batch, Budget, plan_batches
 from hsinterp.text.characters import spell
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-@jax.jit
+@compiled
 def _logits(network: Any, batch: Batch) -> jax.Array:
     return network(batch)
 
@@ -300,6 +300,8 @@ class Classifier(Predictor):
         """Yield batches of similar lengths, sharded over the devices, with their posts' indices."""
         posts = self.as_posts(posts)
         budget = budget or (HEAVY if self.reads_pieces else LIGHT)
+        if self.reads_pieces:
+            budget = budget._replace(tokens=budget.tokens * batch_scale(self.network))
         self._check_lengths(posts)
         lengths = list(map(self.vocabulary.length, posts))
         if self.max_tokens:

@@ -7,6 +7,8 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Float
 
+from hsinterp.runtime.devices import compiled
+
 
 class Dictionary(NamedTuple):
     """Each row of ``decoder`` is a feature's direction, of length 1."""
@@ -16,7 +18,7 @@ class Dictionary(NamedTuple):
     decoder: Float[Array, "features size"]
 
 
-@partial(jax.jit, static_argnames="active")
+@partial(compiled, static_argnames="active")
 def sparse_codes(
     dictionary: Dictionary, vectors: Float[ArrayLike, "... size"], active: int
 ) -> Float[Array, "... features"]:

@@ -10,12 +10,13 @@ from jaxtyping import Array
 from hsinterp.errors import InputError, ModelError
 from hsinterp.models.classifier import Classifier
 from hsinterp.models.sites import EMBEDDINGS, UNITS, read
+from hsinterp.runtime.devices import compiled
 from hsinterp.text.batches import Batch
 
 _OLDER_WAYS = {EMBEDDINGS: "embed and from_embeddings", UNITS: "units and read_out"}
 
 
-@jax.jit  # So that a network is traced once, however often it is asked.
+@compiled  # So that a network is traced once, however often it is asked.
 def _in_order(network: Any, batch: Batch) -> OrderedDict[str, Array]:
     return OrderedDict(read(network, batch))  # JAX would sort a plain dict.
 

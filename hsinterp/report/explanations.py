@@ -17,6 +17,7 @@ from hsinterp.models.classifier import Classifier
 from hsinterp.models.site_names import has_site
 from hsinterp.models.sites import LOGITS, UNITS, read
 from hsinterp.report.evidence import Evidence, LeftOutError
+from hsinterp.runtime.devices import compiled
 from hsinterp.text.batches import Batch
 from hsinterp.text.highlight import highlight_html
 
@@ -58,7 +59,7 @@ def units_section(evidence: Evidence) -> dict[str, Any]:
     }
 
 
-@jax.jit
+@compiled
 def _logits_from_units(network: Any, batch: Batch, units: jax.Array) -> jax.Array:
     return read(network, batch, {UNITS: units})[LOGITS]
 

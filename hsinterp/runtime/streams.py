@@ -32,14 +32,16 @@ def chunks(
         yield chunk
 
 
-def map_ahead(prepare: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """As ``map``, but the next item is prepared in another thread while this one is in use."""
+def map_ahead(
+    prepare: Callable[[Item], Result], items: Iterable[Item], threads: int = 1
+) -> Iterator[Result]:
+    """As ``map``, but other threads prepare the next items while this one is in use."""
     waiting: list[Future[Result]] = []
-    with ThreadPoolExecutor(1) as thread:
+    with ThreadPoolExecutor(threads) as pool:
         try:
             for item in items:
-                waiting.append(thread.submit(prepare, item))
-                if len(waiting) > 1:
+                waiting.append(pool.submit(prepare, item))
+                if len(waiting) > threads:
                     yield waiting[0].result()
                     del waiting[0]  # Only now, so that nothing is yielded after a failure.
         except HsinterpError:  # What came before a bad item is not lost.

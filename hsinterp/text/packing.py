@@ -8,7 +8,7 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import ArrayLike, Bool, Int
+from jaxtyping import Bool, Int
 
 from hsinterp.runtime.devices import shardable
 from hsinterp.runtime.streams import chunks, progress_if_long
@@ -19,6 +19,7 @@ _NARROW, _WIDE, _TEXTS_IN_A_ROW = 64, 128, 8
 # Texts that share a start need a row of twice their length, until its attention costs too much.
 _WIDEST_SHARED, _BRANCHES_IN_A_ROW = 512, 16
 # Products run fastest on a large pack, which one sentence's copies would leave mostly empty.
+# These are a processor's sizes.
 _LARGE, _SMALL, _FEWEST_LARGE_PACKS = 1024, 128, 3
 
 
@@ -66,22 +67,36 @@ class Rows(NamedTuple):
         lengths: Each text's length.
         shared: For each text, how many of its first pieces are those of the text before it in its
             row, and are not laid out again.
+        scale: How many times a processor's pack the device holds. Past 1, padding costs less than
+            compiling, so short texts all get one shape.
     """
 
     by_width: Mapping[int, list[list[int]]]
     lengths: Sequence[int]
     shared: Sequence[int] | None = None
+    scale: int = 1
 
     @classmethod
-    def of(cls, texts: Sequence[Sequence[int]], *, can_share: bool) -> "Rows":
+    def of_lengths(cls, lengths: Sequence[int], scale: int = 1) -> "Rows":
+        """Rows for texts that share nothing.
+
+        >>> [pack] = Rows.of_lengths([30, 20, 30, 4]).packs()
+        >>> pack.texts[:, :3].tolist(), pack.slots.shape
+        ([[1, -1, -1], [2, 0, 3]], (2, 64))
+        """
+        shape = (_NARROW, _TEXTS_IN_A_ROW) if scale == 1 else (_WIDE, _BRANCHES_IN_A_ROW)
+        return cls(_fill_rows(lengths, *shape), lengths, scale=scale)
+
+    @classmethod
+    def of(cls, texts: Sequence[Sequence[int]], *, can_share: bool, scale: int = 1) -> "Rows":
         """Rows for these pieces. A decoder ``can_share`` a start, as it reads nothing after it.
 
         >>> Rows.of([[5, 6, 7], [9], [5, 6, 8]], can_share=True)
-        Rows(by_width={128: [[0, 2, 1]]}, lengths=[3, 1, 3], shared=[0, 0, 2])
+        Rows(by_width={128: [[0, 2, 1]]}, lengths=[3, 1, 3], shared=[0, 0, 2], scale=1)
         """
         lengths = list(map(len, texts))
         if not can_share:
-            return cls(_fill_rows(lengths), lengths)
+            return cls.of_lengths(lengths, scale)
         rows: dict[int, list[list[int]]] = {}
         rooms, shared = defaultdict[int, int](int), [0] * len(texts)
         # In alphabetical order, a text shares most with the one before it.
@@ -96,7 +111,7 @@ class Rows(NamedTuple):
             row.append(text)
             shared[text] = common
             rooms[width] -= length - common
-        return cls(rows, lengths, shared)
+        return cls(rows, lengths, shared, scale)
 
     @property
     def size(self) -> int:
@@ -104,14 +119,16 @@ class Rows(NamedTuple):
         return sum(width * len(rows) for width, rows in self.by_width.items())
 
     def packs(self, pieces: int = _LARGE) -> Iterable[Pack]:
-        """The rows, in packs of about so many pieces."""
-        plans, most = [], _BRANCHES_IN_A_ROW if self.shared else _TEXTS_IN_A_ROW
+        """The rows, in packs of about so many pieces, times the scale."""
+        most = _BRANCHES_IN_A_ROW if self.shared or self.scale > 1 else _TEXTS_IN_A_ROW
+        plans, large, small = [], self.scale * pieces, self.scale * _SMALL
         for width, rows in self.by_width.items():
-            is_few = len(rows) * width < _FEWEST_LARGE_PACKS * pieces
-            count = shardable(max(1, (_SMALL if is_few else pieces) // width))
+            is_few = len(rows) * width < _FEWEST_LARGE_PACKS * large
+            count = shardable(max(1, (small if is_few else large) // width))
             for group in chunks(sorted(rows, key=len), count):
                 # An empty slot costs the last layer as much as a text does.
-                slots = most if is_few or len(group[-1]) > most // 2 else most // 2
+                is_sparse = self.scale == 1 and not is_few and len(group[-1]) <= most // 2
+                slots = most // 2 if is_sparse else most
                 plans.append((group, (count, width), self.lengths, slots, self.shared))
         return (lay_out(*plan) for plan in progress_if_long(plans))
 
@@ -126,25 +143,15 @@ def shared_start(ours: Sequence[int], theirs: Sequence[int]) -> int:
     return [*map(operator.eq, ours, theirs), False].index(False)
 
 
-def packs(lengths: Sequence[int], pieces: int = _LARGE) -> Iterable[Pack]:
-    """Packs that between them hold each text once, with about so many pieces in each.
-
-    >>> [pack] = packs([30, 20, 30, 4])
-    >>> pack.texts[:, :3].tolist(), pack.slots.shape
-    ([[1, -1, -1], [2, 0, 3]], (2, 64))
-    """
-    return Rows(_fill_rows(lengths), lengths).packs(pieces)
-
-
-def _fill_rows(lengths: Sequence[int]) -> dict[int, list[list[int]]]:
+def _fill_rows(lengths: Sequence[int], narrowest: int, slots: int) -> dict[int, list[list[int]]]:
     """Rows by their width. Each starts with the longest text that is left."""
     waiting, rows = defaultdict(list), defaultdict(list)
     for text, length in enumerate(lengths):
         waiting[length].append(text)
     while waiting:
-        width = room = row_width(max(waiting))
+        width = room = max(narrowest, row_width(max(waiting)))
         row: list[int] = []
-        while len(row) < _TEXTS_IN_A_ROW and (fitting := [n for n in waiting if n <= room]):
+        while len(row) < slots and (fitting := [n for n in waiting if n <= room]):
             # Short texts would use up a wide row's slots, and make its attention costly to them.
             is_choosy = row and width == _NARROW
             length = _best_length(fitting, waiting, room) if is_choosy else max(fitting)
@@ -200,12 +207,10 @@ def lay_out(
     return pack
 
 
-def by_text(outputs: Iterable[tuple[Pack, ArrayLike]]) -> np.ndarray:
+def by_text(outputs: Iterable[tuple[Pack, np.ndarray]]) -> np.ndarray:
     """What was found for each slot of each pack, in the order of the texts."""
-    # Every pack is started before any is read, so laying out overlaps with computing.
-    started = [(pack.texts, found) for pack, found in outputs]
-    texts = np.concatenate([texts[texts != EMPTY] for texts, _ in started])
-    values = np.concatenate([np.asarray(found)[texts != EMPTY] for texts, found in started])
+    kept = [(x.texts[x.texts != EMPTY], found[x.texts != EMPTY]) for x, found in outputs]
+    texts, values = map(np.concatenate, zip(*kept, strict=True))
     return values[np.argsort(texts)]
 
 

@@ -62,7 +62,6 @@ def fit(
     seed: int = 0,
     settings: Settings = "auto",
     soft_labels: pd.DataFrame | None = None,
-    half: bool = False,
     on_check: Callable[[Check], None] | None = None,
     on_step: Callable[[Step], None] | None = None,
 ) -> Classifier:
@@ -84,9 +83,6 @@ def fit(
             model and to the number of training posts.
         soft_labels: Probabilities to learn in place of the labels, such as a teacher's: a table
             with the index of ``posts``, and a column for each label.
-        half: Whether a transformer's frozen matrices multiply in bfloat16 while it trains. That is
-            quicker on a processor that has such products, and slower on one that lacks them. The
-            checks and the model that is returned use 32 bits.
         on_check: Called with each row of the history as it is made.
         on_step: Called after each step, with its ``number``, the most that there can be
             (``total``), its posts' index labels in ``posts`` (``rows``), and their ``losses``.
@@ -120,7 +116,7 @@ def fit(
         classifier = replace(classifier, windows=True)
     if classifier.language and classifier.language != shared_language(classifier.as_posts(posts)):
         classifier = replace(classifier, language=None)
-    choices = optimiser, trainable, settings, seed, half
+    choices = optimiser, trainable, settings, seed
     checks = _checks(classifier, posts, soft_labels, *choices, on_step)
     with authors_uncounted():
         best, history = _stop_early(checks, classifier, validation, settings.patience, on_check)
@@ -181,7 +177,6 @@ def _checks(
     trainable: str | Iterable[str] | None,
     settings: TrainingSettings,
     seed: int,
-    half: bool,
     on_step: Callable[[Step], None] | None,
 ) -> Iterator[tuple[Classifier, int, Check]]:
     """Train, pausing at each check to yield the model so far, the steps taken and the loss."""
@@ -203,13 +198,12 @@ def _checks(
     recipe = Recipe.of(start, settings, optimiser, trainable)
     trained, frozen = recipe.split(start.network)
     state = initial_state(trained, recipe)
-    multiplied = recipe.halved(start.network) if half else frozen
     numbered = enumerate(progress(batches, "Training", total), start=1)
 
     def take(steps: Iterable[tuple[int, Examples]], state: TrainingState) -> Stretch:
         seen = []
         for number, examples in steps:
-            state, losses = training_step(state, multiplied, examples, key, recipe)
+            state, losses = training_step(state, frozen, examples, key, recipe)
             seen.append((examples.weights, losses))
             if on_step:
                 is_real = examples.weights > 0

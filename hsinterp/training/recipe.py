@@ -5,14 +5,12 @@ from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 import jax
-import jax.numpy as jnp
 import optax
 from flax import nnx
 from jaxtyping import Array
 
 from hsinterp.errors import InputError
 from hsinterp.models.classifier import Classifier
-from hsinterp.models.networks.linear import Linear
 from hsinterp.models.sites import Edited
 from hsinterp.training.defaults import default_trainable
 from hsinterp.training.settings import TrainingSettings
@@ -47,17 +45,6 @@ class Recipe(NamedTuple):
         """The weights that train, and those that are frozen."""
         leaves = list(zip(jax.tree.leaves(network), self.is_trained, strict=True))
         return [a for a, trains in leaves if trains], [a for a, trains in leaves if not trains]
-
-    def halved(self, network: Any) -> list[Array]:
-        """The frozen weights, with the matrices of a transformer's layers in bfloat16."""
-
-        def halve(part: Any) -> Any:
-            if isinstance(part, Linear):
-                part = nnx.clone(part)
-                part.kernel.set_value(part.kernel[...].astype(jnp.bfloat16))
-            return part
-
-        return self.split(jax.tree.map(halve, network, is_leaf=lambda x: isinstance(x, Linear)))[1]
 
     def join(self, trained: list[Array], frozen: list[Array]) -> Any:
         """The network that these weights make."""

@@ -9,6 +9,7 @@ import optax
 from jaxtyping import Array, Float, Int
 
 from hsinterp.models.networks.packed import Packed
+from hsinterp.runtime.devices import compiled
 from hsinterp.text.batches import Batch
 from hsinterp.training.epochs import Examples
 from hsinterp.training.recipe import Recipe
@@ -55,10 +56,10 @@ def _step(
     return _updated(state, gradients, recipe), losses
 
 
-_compiled_step = jax.jit(_step, static_argnames="recipe", donate_argnames="state")
+_compiled_step = compiled(_step, static_argnames="recipe", donate_argnames="state")
 
 
-@partial(jax.jit, static_argnames="recipe")
+@partial(compiled, static_argnames="recipe")
 def _with_words_dropped(
     batch: Batch, key: Array, step: Array, recipe: Recipe
 ) -> tuple[Batch, Array]:
@@ -69,7 +70,7 @@ def _with_words_dropped(
     return batch._replace(ids=jnp.where(is_dropped, recipe.hidden_id, batch.ids)), dropout_key
 
 
-@partial(jax.jit, static_argnames="batch_size")
+@partial(compiled, static_argnames="batch_size")
 def _loss(logits: Array, labels: Array, weights: Array, batch_size: int) -> tuple[Array, Array]:
     cross_entropy: Any = optax.softmax_cross_entropy_with_integer_labels
     if labels.ndim == logits.ndim:
@@ -78,7 +79,7 @@ def _loss(logits: Array, labels: Array, weights: Array, batch_size: int) -> tupl
     return (weights * losses).sum() / batch_size, losses
 
 
-@partial(jax.jit, static_argnames="recipe", donate_argnames="state")
+@partial(compiled, static_argnames="recipe", donate_argnames="state")
 def _updated(state: TrainingState, gradients: list[Array], recipe: Recipe) -> TrainingState:
     updates, optimiser = recipe.optimiser.update(gradients, state.optimiser, state.weights)
     weights: Any = optax.apply_updates(state.weights, updates)

@@ -19,7 +19,7 @@ import hsinterp
 from hsinterp.models.classifier import runs_packed
 from hsinterp.models.pretrained.new_heads import from_pretrained
 from hsinterp.models.sites import Edited
-from hsinterp.text.packing import packs
+from hsinterp.text.packing import Rows
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::hsinterp.HsinterpWarning")]
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "pretrained"
@@ -130,7 +130,10 @@ def test_a_file_that_fills_large_packs_gets_each_texts_own_gradients():
         for model in (quick, plain)
     )
     lengths = [quick.vocabulary.length(each.post) for each in found]
-    assert {pack.texts.shape for pack in packs(lengths * 101, 512)} == {(8, 4), (8, 8)}
+    assert {pack.texts.shape for pack in Rows.of_lengths(lengths * 101).packs(512)} == {
+        (8, 4),
+        (8, 8),
+    }
     for ours, theirs in zip(found, expected, strict=True):
         np.testing.assert_allclose(ours.scores, theirs.scores, atol=2e-5, rtol=1e-4)
 

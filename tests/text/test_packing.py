@@ -7,14 +7,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hsinterp.runtime import streams
-from hsinterp.text.packing import EMPTY, Ragged, Rows, by_text, packs
+from hsinterp.text.packing import EMPTY, Ragged, Rows, by_text
 
 
 @settings(derandomize=True, max_examples=30, deadline=None)
 @given(st.lists(st.integers(0, 40) | st.integers(0, 512), min_size=1, max_size=30))
 def test_every_text_is_packed_once_whole_and_in_order(lengths):
     texts = [list(range(1000 * text, 1000 * text + length)) for text, length in enumerate(lengths)]
-    ids, made, found = Ragged(texts), list(packs(lengths)), {}
+    ids, made, found = Ragged(texts), list(Rows.of_lengths(lengths).packs()), {}
     for pack in made:
         pieces = ids.values[ids.places(pack.owners, pack.positions)]
         for text in pack.texts[pack.texts != EMPTY]:
@@ -48,20 +48,20 @@ def test_copies_with_a_hidden_word_share_all_that_comes_before_it():
 
 
 def test_a_file_of_short_texts_takes_one_shape_and_little_padding():
-    made = list(packs(np.random.default_rng(0).integers(8, 33, 4000).tolist()))
+    made = list(Rows.of_lengths(np.random.default_rng(0).integers(8, 33, 4000).tolist()).packs())
     assert len({pack.slots.shape for pack in made}) == 1
     assert np.mean([pack.slots == EMPTY for pack in made]) < 0.02
 
 
 def test_rows_are_filled_exactly_where_taking_the_longest_would_leave_a_gap():
     # 30 + 30 leaves 4, and 17 × 3 leaves 13. But 30 + 17 + 17 is 64.
-    made = list(packs([30] * 64 + [17] * 128))
+    made = list(Rows.of_lengths([30] * 64 + [17] * 128).packs())
     assert [pack.texts.shape for pack in made] == [(16, 4)] * 4
     assert not any((pack.slots == EMPTY).any() for pack in made)
 
 
 def test_long_texts_fill_the_wide_rows_and_leave_short_ones_to_the_narrow():
-    made = list(packs([300] * 8 + [200] * 8 + [16] * 400))
+    made = list(Rows.of_lengths([300] * 8 + [200] * 8 + [16] * 400).packs())
     wide = [pack for pack in made if pack.slots.shape[1] > 64]
     assert [pack.slots.shape for pack in wide] == [(2, 512)] * 4
     assert max(pack.texts.max() for pack in wide) == 15
@@ -71,5 +71,5 @@ def test_only_a_long_run_shows_progress(monkeypatch, capsys):
     monkeypatch.setattr(streams, "is_watched", lambda: True)
     for seconds_a_pack, is_shown in [(0.001, False), (3, True)]:
         monkeypatch.setattr("tqdm.std.time", count(step=seconds_a_pack).__next__)
-        list(packs([16] * 20))
+        list(Rows.of_lengths([16] * 20).packs())
         assert ("Running the model" in capsys.readouterr().err) == is_shown

@@ -73,21 +73,6 @@ def test_dropout_follows_the_seed():
     assert abs(first - other).max() > 0.05 * abs(first).max()
 
 
-def test_half_products_give_nearly_the_same_step_and_leave_the_frozen_weights_whole():
-    model = untrained("llama-writer")
-    whole, half = step_taken(model), step_taken(model, half=True)
-    ours, theirs = (np.concatenate([*each.values()], axis=None) for each in (half, whole))
-    assert 1e-5 < np.linalg.norm(ours - theirs) / np.linalg.norm(theirs) < 0.05
-    assert not any(step.any() for name, step in half.items() if "/lora/" not in name)
-
-
-def test_half_products_leave_alone_the_matrices_that_train():
-    model = untrained("bert", dropout_rate=0, lora_rank=0)
-    moved = step_taken(model, half=True, trainable="layers/0/*")["layers/0/value/kernel"]
-    gradient = plain_gradients(model)["layers/0/value/kernel"]
-    assert np.linalg.norm(moved + gradient) < 0.05 * np.linalg.norm(gradient)
-
-
 def test_a_row_pays_for_its_prompt_once_and_each_post_is_reported_with_its_own_loss():
     model, steps = untrained("llama-writer"), []
     posts = model.as_posts(TEXTS)

@@ -36,7 +36,6 @@ def _one_pass() -> Classifier:
         start=from_pretrained(multilingual.BASE, labels=BINARY_LABELS, **OPTIONS),  # type: ignore[arg-type]
         trainable=[*(f"layers/{at}/*/lora/*" for at in TRAINED_LAYERS), "hidden/*", "output/*"],
         settings=SETTINGS,
-        half=True,
     )
 
 

@@ -49,7 +49,6 @@ def _make_moderator() -> pd.DataFrame:
         start=untrained(PROMPT.replace("{policy}\nPost: ", "")),
         trainable="*/lora/*",  # So the two logits stay those of the language model.
         settings=SETTINGS,
-        half=True,
         on_check=_show,
     )
     tokeniser = untrained(plain_text=True).with_policy(DEFAULT).vocabulary

@@ -35,7 +35,6 @@ def _make_explainer() -> pd.DataFrame:
         start=unprompted(moderator),
         trainable=TRAINED,
         settings=SETTINGS,
-        half=True,
         on_check=_show,
     )
     model = replace(trained, vocabulary=moderator.vocabulary, language=moderator.language)

@@ -10,9 +10,9 @@ loops run to a length given at run time, so one compiled program serves every tw
 last axis, because a block of 96 fills a processor's vectors exactly, and 100 units do not.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import os
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import chain
 from typing import NamedTuple, TypeGuard
 
 import jax
@@ -23,7 +23,7 @@ from jaxtyping import Array, Float, Int
 from hsinterp.models.classifier import Classifier
 from hsinterp.models.networks.cnn_gru import CNNGRU, FILTER_WIDTH, POOL_WIDTH
 from hsinterp.models.networks.layers import GRU
-from hsinterp.runtime.devices import on_every_core, shard_rows, shardable
+from hsinterp.runtime.devices import compiled, run_all, shard_rows, shardable
 from hsinterp.text.batches import PADDING_ID, pad
 from hsinterp.text.tokens import Post
 from hsinterp.text.vocabulary import UNKNOWN_ID
@@ -55,7 +55,7 @@ class _Run(NamedTuple):
 Tables = list[Float[Array, "words filters"]]
 
 
-@jax.jit
+@compiled
 def _tap_tables(network: CNNGRU) -> Tables:
     """What each word adds to a convolution output, from each of the filter's positions."""
     embeddings = network.embedding.embedding[...].at[PADDING_ID].set(0)
@@ -103,7 +103,7 @@ class _TransposedGRU:
         return _Run(state, jnp.where(is_real, jnp.maximum(run.peak, state), run.peak))
 
 
-@partial(jax.jit, static_argnames="read")
+@partial(compiled, static_argnames="read")
 def _occlude_block(
     network: CNNGRU,
     tables: Tables,
@@ -190,13 +190,16 @@ def _occlude(
     lengths = np.array([len(post.tokens) for post in posts])
     network, tables = classifier.network, _tap_tables(classifier.network)
 
-    def run(block: tuple[np.ndarray, tuple[int, int]]) -> Iterable[tuple[int, np.ndarray]]:
+    def run(block: tuple[np.ndarray, tuple[int, int]]) -> tuple[np.ndarray, Array]:
         members, shape = block
         ids = pad([classifier.vocabulary.encode(posts[index].tokens) for index in members], shape)
-        found = _occlude_block(network, tables, shard_rows(ids), lengths[members].max(), read)
-        return zip(members.tolist(), np.asarray(found), strict=False)
+        longest = lengths[members].max()
+        return members, _occlude_block(network, tables, shard_rows(ids), longest, read)
 
-    found = dict(chain.from_iterable(on_every_core(run, list(_blocks(lengths)))))
+    found: dict[int, np.ndarray] = {}
+    # A block is too small for XLA to share among cores by itself.
+    for members, outputs in run_all(run, _blocks(lengths), os.cpu_count() or 1):
+        found |= zip(members.tolist(), outputs, strict=False)
     return [found[index][: length + 1] for index, length in enumerate(lengths.tolist())]
 
 

@@ -19,6 +19,7 @@ from hsinterp.models.edits import by_position
 from hsinterp.models.odds import log_odds
 from hsinterp.models.predictor import for_target
 from hsinterp.models.sites import run
+from hsinterp.runtime.devices import compiled
 from hsinterp.text.batches import Batch
 from hsinterp.text.masking import mask
 from hsinterp.text.tokens import Texts
@@ -54,7 +55,7 @@ class Sensitivity(Charted):
         return (band + dots).properties(title=heading, width=320, height=alt.Step(24))
 
 
-@jax.jit
+@compiled
 def _gradients(
     network: Any, batch: Batch, no_steps: dict[str, Array], target: int
 ) -> dict[str, Float[Array, "texts features"]]:

@@ -11,12 +11,13 @@ from jaxtyping import Array, ArrayLike, Float
 from hsinterp.internals.patching.places import NOWHERE, Places
 from hsinterp.models.odds import log_odds
 from hsinterp.models.sites import LOGITS, read, run
+from hsinterp.runtime.devices import compiled
 from hsinterp.text.batches import Batch
 
 Values = Mapping[str, Any]
 
 
-@jax.jit
+@compiled
 def _run_both(network: Any, pair: Batch, wanted: Values, target: int) -> tuple[Array, Values]:
     values = read(network, pair)
     return log_odds(values[LOGITS], target), {site: tuple(values[site]) for site in wanted}
@@ -34,7 +35,7 @@ def _copies_of_first(pair: Batch, count: int) -> Batch:
     return jax.tree.map(lambda part: jnp.repeat(part[:1], count, axis=0), pair)
 
 
-@jax.jit
+@compiled
 def _patched(
     network: Any, pair: Batch, source: Values, numbers: Values, chosen: Values, target: int
 ) -> Float[Array, " rows"]:
@@ -69,7 +70,7 @@ def exact_effects(
     return np.asarray(odds), np.concatenate(found)[: len(jobs)] - np.asarray(odds)[0]
 
 
-@jax.jit
+@compiled
 def _products(network: Any, pair: Batch, source: Values, target: int) -> Values:
     """(source − value) × gradient, which is the slope in the share of the way that we move."""
 

@@ -9,6 +9,7 @@ import optax
 from jaxtyping import Array, ArrayLike, Float
 
 from hsinterp.models.dictionary import Dictionary, decode, sparse_codes
+from hsinterp.runtime.devices import compiled
 
 
 def _of_length_one(rows: Array) -> Array:
@@ -62,7 +63,7 @@ def train_dictionary(
             (decode(dictionary, sparse_codes(dictionary, vectors, active)) - vectors) ** 2
         )
 
-    @jax.jit
+    @compiled
     def step(dictionary: Dictionary, state: optax.OptState, vectors: Array) -> tuple:
         updates, state = optimiser.update(jax.grad(error)(dictionary, vectors), state)
         moved = jax.tree.map(jnp.add, dictionary, updates)

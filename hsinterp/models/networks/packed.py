@@ -26,7 +26,7 @@ from hsinterp.models.networks.packed_edits import edited_pieces, edited_texts
 from hsinterp.models.networks.transformer import Transformer
 from hsinterp.models.networks.transformer_layer import KeysAndValues, Layer, Stream
 from hsinterp.models.sites import EMBEDDINGS, LOGITS, UNITS, Edited, Edits, edits_of, unedited
-from hsinterp.runtime.devices import shard_rows
+from hsinterp.runtime.devices import batch_scale, compiled, run_all, shard_rows
 from hsinterp.text.packing import EMPTY, Pack, Ragged, Rows, by_text, lay_out
 
 Logits = Float[Array, "rows slots classes"]
@@ -55,6 +55,7 @@ class Packed:
 
     Attributes:
         sites: Those through which everything flows, and from which a run can therefore start.
+        scale: How many times a processor's pack the device has room for.
     """
 
     def __init__(self, network: Any, key: PRNGKeyArray | None = None) -> None:
@@ -69,7 +70,7 @@ class Packed:
             )
             for at, layer in enumerate(transformer.layers)
         ]
-        self._key = key
+        self._key, self.scale = key, batch_scale(transformer)
         self._earlier: list[KeysAndValues | None] = [None] * len(self._layers)
         self.sites = (EMBEDDINGS, *(f"layers.{at}.stream" for at in range(len(self._layers))))
 
@@ -91,7 +92,8 @@ class Packed:
             return self, 0
         width = -(-len(start) // _SHARED_WIDTHS) * _SHARED_WIDTHS
         pack = lay_out([[0]], (1, width), [len(start)])
-        embeddings, resumed = self.embed(np.array(start)[pack.positions], pack), copy(self)
+        ids, pack = jax.device_put((np.array(start)[pack.positions], pack))
+        embeddings, resumed = self.embed(ids, pack), copy(self)
         stream, resumed._earlier = _enter(self._ends, embeddings, pack.positions), []
         for layer, edits in self._layers:
             resumed._earlier.append(_keys_and_values(layer, stream, pack.positions))
@@ -144,16 +146,17 @@ class Packed:
         """Each text's values at ``units`` or ``logits``, or both, given its pieces."""
         network, shared = self.after_shared_start([text[:-1] for text in texts], len(texts))
         texts = [text[shared:] for text in texts]
-        layouts = [Rows.of(texts, can_share=each) for each in sorted({False, self.can_share})]
+        sharings = sorted({False, self.can_share})
+        layouts = [Rows.of(texts, can_share=each, scale=self.scale) for each in sharings]
         ids, rows = Ragged(texts), min(layouts, key=lambda each: each.size)
 
-        def outputs(pack: Pack) -> list[Array]:
-            pieces, pack = shard_rows((ids.values[ids.places(pack.owners, pack.positions)], pack))
-            found = network._outputs(self.embed(pieces, pack), pack, EMBEDDINGS)
-            return [found[site] for site in sites]
+        def outputs(pack: Pack) -> tuple[Pack, list[Array]]:
+            pieces, sent = shard_rows((ids.values[ids.places(pack.owners, pack.positions)], pack))
+            found = network._outputs(self.embed(pieces, sent), sent, EMBEDDINGS)
+            return pack, [found[site] for site in sites]
 
-        started = [(pack, outputs(pack)) for pack in rows.packs()]
-        return [by_text((pack, found[at]) for pack, found in started) for at in range(len(sites))]
+        done = list(run_all(outputs, rows.packs()))
+        return [by_text((pack, found[at]) for pack, found in done) for at in range(len(sites))]
 
 
 @jax.tree_util.register_dataclass
@@ -162,7 +165,7 @@ class _Dropout:
     """One stage's dropout, as an argument of a compiled function."""
 
     key: PRNGKeyArray | None = None
-    stage: int = 0
+    stage: int | None = None
     rate: float = field(default=0, metadata={"static": True})
 
     def started(self) -> Callable[[Array], Array]:
@@ -177,7 +180,7 @@ def _adapted(layer: Layer) -> list[Any]:
     return [part for part in vars(layer).values() if isinstance(part, Linear) and part.lora]
 
 
-@jax.jit
+@compiled
 def _merged(layer: Layer) -> Layer:
     for part in _adapted(layer):  # Under `jit`, the layer is a copy.
         part.kernel[...] += part.lora.lora_a[...] @ part.lora.lora_b[...]
@@ -185,19 +188,19 @@ def _merged(layer: Layer) -> Layer:
     return layer
 
 
-@jax.jit
+@compiled
 def _embed(ends: Transformer, edits: Edits, ids: Array, pack: Pack) -> Stream:
     return edited_pieces(edits, pack, EMBEDDINGS, ends.embedding(ids))
 
 
-@jax.jit
+@compiled
 def _enter(
     ends: Transformer, embeddings: Stream, positions: Array, dropout: _Dropout = _NO_DROPOUT
 ) -> Stream:
     return dropout.started()(ends.enter(embeddings, positions))
 
 
-_keys_and_values = jax.jit(Layer.keys_and_values)
+_keys_and_values = compiled(Layer.keys_and_values)
 
 
 def _advance(
@@ -209,7 +212,7 @@ def _advance(
     dropout: _Dropout = _NO_DROPOUT,
 ) -> Stream:
     # Only an edit cares how many texts a row can hold, so without one, packs share a program.
-    rows = pack if edits else pack._replace(texts=np.empty(0))
+    rows = pack if edits else pack._replace(texts=None)  # type: ignore[arg-type]
     is_small_step = dropout.key is not None and stream.size <= _LARGEST_KEPT_WHOLE
     run = _run_layer if is_small_step else _run_sparingly
     return run(layer, edits, stream, rows, start, dropout)
@@ -227,7 +230,7 @@ def _after(
     return positions + is_piece.sum(), jnp.concatenate([reads_start, may_read], axis=2), in_each_row
 
 
-@jax.jit
+@compiled
 def _run_layer(
     layer: Layer, edits: Edits, stream: Stream, pack: Any, start: Any, dropout: _Dropout
 ) -> Stream:
@@ -236,12 +239,12 @@ def _run_layer(
 
 
 # A gradient then keeps only the products with weights, and recomputes the cheap rest.
-_run_sparingly = jax.jit(
+_run_sparingly = compiled(
     jax.checkpoint(_run_layer, policy=jax.checkpoint_policies.dots_with_no_batch_dims_saveable)
 )
 
 
-@partial(jax.jit, static_argnames="name")
+@partial(compiled, static_argnames="name")
 def _open_layer(
     layer: Layer, edits: Edits, stream: Stream, pack: Any, start: Any, name: str, patch: Any
 ) -> tuple[Stream, Array]:
@@ -255,7 +258,7 @@ def _open_layer(
     return layer(stream, *_after(start, pack.positions, pack.is_same_text), tap=tap), values[name]
 
 
-@jax.jit
+@compiled
 def _leave(
     ends: Transformer,
     last: Layer | None,

@@ -15,7 +15,6 @@ import numpy as np
 from flax import nnx
 from jaxtyping import Array, Bool, Float, Int
 
-from hsinterp.models.networks.attention import masked_softmax
 from hsinterp.models.networks.linear import Linear
 
 Stream = Float[Array, "rows pieces size"]
@@ -169,7 +168,7 @@ class Layer(nnx.Module):
         tap: Callable[[str, Array], Array],
     ) -> Stream:
         """softmax(q · k / √features) v for each head, and then a mix of the heads."""
-        settings = self.settings
+        settings, group = self.settings, self.settings.heads // self.settings.key_heads
         distances = positions[:, :, None] - read.positions[:, None, :]
         if settings.causal:
             may_read = may_read & (distances >= 0)
@@ -177,16 +176,21 @@ class Layer(nnx.Module):
             may_read = may_read & (abs(distances) <= settings.window)
 
         queries = self._placed(self._normed("query", self._by_head(self.query(inputs))), positions)
-        group = settings.heads // settings.key_heads
-        keys, values = read.keys.repeat(group, axis=2), read.values.repeat(group, axis=2)
-        scale = settings.query_scale or settings.features**-0.5
+        queries *= settings.query_scale or settings.features**-0.5
+        keys, values = read.keys.transpose(0, 2, 3, 1), read.values.swapaxes(1, 2)
+
+        def regrouped(by_head: Array, heads: int) -> Array:
+            """Heads that share keys stack their queries, so that the keys need no copies."""
+            return by_head.reshape(len(by_head), heads, -1, by_head.shape[-1])
 
         def pattern_of(queries: ByHead, may_read: Array) -> Array:
-            scores = jnp.einsum("bqhf,bkhf->bhqk", queries, keys) * scale
-            return masked_softmax(scores, may_read[:, None])
+            scores = regrouped(queries.swapaxes(1, 2), settings.key_heads) @ keys
+            barred = jnp.tile(jnp.where(may_read, 0, -1e9), (1, group, 1))[:, None]
+            return regrouped(jax.nn.softmax(scores + barred), settings.heads)
 
         def gather(pattern: Array) -> ByHead:
-            return jnp.einsum("bhqk,bkhf->bqhf", pattern, values)
+            gathered = regrouped(pattern, settings.key_heads) @ values
+            return regrouped(gathered, settings.heads).swapaxes(1, 2)
 
         pattern = pattern_of(queries, may_read)
         tapped = tap("attention", pattern)
