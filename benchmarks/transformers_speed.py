@@ -14,7 +14,8 @@ import pandas as pd
 import peft
 import torch
 import transformers as hf
-from timing import CORES, race, run_python
+from captum_transformer import LIBRARIES, use_onednn
+from timing import race, run_python
 
 import hsinterp
 from hsinterp.models import from_pretrained
@@ -29,10 +30,9 @@ QUESTION = {
 }
 BATCH = 32
 TWEETS = {MINILM: 20 * BATCH, SMOLLM2: 5 * BATCH}
-torch.set_num_threads(CORES)  # Whatever OMP_NUM_THREADS says: JAX takes them all.
 
 
-def torch_epoch(name: str, posts: pd.DataFrame) -> Callable[[], None]:
+def torch_epoch(name: str, posts: pd.DataFrame, library: str) -> Callable[[], None]:
     """The same adapters and dropout, with fused attention, fused Adam and batches by length."""
     tokeniser = hf.AutoTokenizer.from_pretrained(
         name, padding_side="left" if name == SMOLLM2 else "right"
@@ -41,6 +41,8 @@ def torch_epoch(name: str, posts: pd.DataFrame) -> Callable[[], None]:
     base = hf.AutoModelForSequenceClassification.from_pretrained(name, dtype="float32", **options)
     adapters = peft.LoraConfig(task_type="SEQ_CLS", r=LORA_RANK, target_modules="all-linear")
     model = peft.get_peft_model(base, adapters).train()
+    if library == "oneDNN":
+        use_onednn(model)
     trained = [each for each in model.parameters() if each.requires_grad]
     optimiser = torch.optim.Adam(trained, 1e-4, fused=True)
     texts = posts["text"].map(lambda x: QUESTION["prompt"].format(text=x) if name == SMOLLM2 else x)
@@ -75,8 +77,10 @@ def epoch() -> None:
     tweets = tweets.assign(label=tweets["label"].map(lambda x: x if x == "hate" else "not hate"))
     warnings.simplefilter("ignore", hsinterp.HsinterpWarning)
     for name, count in TWEETS.items():
-        ours, theirs = race(*(x(name, tweets[:count]) for x in (our_epoch, torch_epoch)), repeats=2)
-        print(f"{name}, {count} tweets: ours {ours:.1f} s, ratio {theirs / ours:.2f}", flush=True)
+        peers = [torch_epoch(name, tweets[:count], library) for library in LIBRARIES]
+        ours, *theirs = race(our_epoch(name, tweets[:count]), *peers, repeats=2)
+        ratios = map("{} {:.2f}".format, LIBRARIES, (each / ours for each in theirs))
+        print(f"{name}, {count} tweets: ours {ours:.1f} s. Ratios:", *ratios, flush=True)
 
 
 def command() -> None:

@@ -1,5 +1,6 @@
 """What a network attends to: its word weights, its modality weights, and the vector they make."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,9 +15,12 @@ from hsinterp.explain.attribution import (
 )
 from hsinterp.models.classifier import Classifier
 from hsinterp.models.networks.base import MODALITIES
+from hsinterp.models.networks.transformer import Transformer
 from hsinterp.models.predictor import Predictor, for_target
 from hsinterp.models.protocols import Attended, HasAttention
-from hsinterp.models.sites import LOGITS, UNITS, read, unedited
+from hsinterp.models.site_names import sites
+from hsinterp.models.site_reader import SiteReader
+from hsinterp.models.sites import LOGITS, UNITS, unedited
 from hsinterp.runtime.devices import compiled
 from hsinterp.text.batches import Batch
 from hsinterp.text.tokens import Texts
@@ -41,9 +45,14 @@ class Attention:
 
 
 @compiled
-def _read(network: Any, batch: Batch) -> tuple[Attended, jax.Array, jax.Array]:
-    sites = read(network, batch)
-    return unedited(network).attended(sites, batch), sites[UNITS], jax.nn.softmax(sites[LOGITS])
+def _summary(network: Any, values: Any, batch: Batch) -> tuple[Attended, jax.Array, jax.Array]:
+    return unedited(network).attended(values, batch), values[UNITS], jax.nn.softmax(values[LOGITS])
+
+
+def _sites_read(model: Classifier) -> Sequence[str]:
+    if type(network := unedited(model.network)) is Transformer:
+        return f"layers.{len(network.layers) - 1}.attention", UNITS, LOGITS
+    return sites(model)
 
 
 def has_attention(model: object) -> bool:
@@ -80,8 +89,10 @@ def attention(model: Predictor, texts: Texts) -> list[Attention]:
         )
     posts, found = model.as_posts(texts), {}
     model = for_target(model, None, posts)
+    reader = SiteReader(model, _sites_read(model), posts)
     for indices, batch in model.batches(posts):
-        (weights, shares), vectors, probabilities = jax.device_get(_read(model.network, batch))
+        summary = _summary(model.network, reader.read(batch).values, batch)
+        (weights, shares), vectors, probabilities = jax.device_get(summary)
         for row, index in enumerate(indices):
             post, outputs, words = posts[index], by_label(model, probabilities[row]), None
             if weights is not None:

@@ -123,7 +123,8 @@ def _follow_in_packs(
         for reading, own in zip(readings, owners, strict=True)
     ]
     steps = len(path.points)
-    network, shared = Packed(classifier.network).after_shared_start(fixed, len(posts) * steps)
+    ready = Packed(classifier.network).ready_for(2 * steps * sum(map(len, readings)))
+    network, shared = ready.after_shared_start(fixed, len(posts) * steps)
     ids = Ragged([reading[shared:] for reading in readings])
     words = Ragged([own[shared:] for own in owners]).values
     hidden = np.where(words == NO_OWNER, ids.values, tokeniser.hidden_id)

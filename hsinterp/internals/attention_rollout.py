@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import reduce
-from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -18,9 +17,9 @@ from hsinterp.models.classifier import Classifier
 from hsinterp.models.networks.transformer import Transformer
 from hsinterp.models.predictor import for_target
 from hsinterp.models.site_names import require_classifier
-from hsinterp.models.sites import LOGITS, read, unedited
+from hsinterp.models.site_reader import SiteReader
+from hsinterp.models.sites import LOGITS, unedited
 from hsinterp.runtime.devices import compiled
-from hsinterp.text.batches import Batch
 from hsinterp.text.tokens import Texts
 
 Pattern = Float[Array, "*batch pieces pieces"]
@@ -45,11 +44,11 @@ def rolled_out(patterns: Sequence[Pattern]) -> Pattern:
 
 
 @compiled
-def _weights(network: Any, batch: Batch) -> tuple[Array, Array]:
-    sites = read(network, batch)
-    layers = [value.mean(axis=1) for name, value in sites.items() if name.endswith(".attention")]
-    pooling = unedited(network).pooling(jnp.asarray(batch.mask))
-    return jnp.einsum("bq,bqk->bk", pooling, rolled_out(layers)), jax.nn.softmax(sites[LOGITS])
+def _weights(
+    transformer: Transformer, patterns: list[Array], logits: Array, mask: Array
+) -> tuple[Array, Array]:
+    rolled = rolled_out([each.mean(axis=1) for each in patterns])
+    return jnp.einsum("bq,bqk->bk", transformer.pooling(mask), rolled), jax.nn.softmax(logits)
 
 
 def rollout(model: Classifier, texts: Texts) -> list[Attribution]:
@@ -68,8 +67,12 @@ def rollout(model: Classifier, texts: Texts) -> list[Attribution]:
         raise ModelError("Rollout needs a transformer.")
     posts, found = model.as_posts(texts), {}
     model = for_target(model, None, posts)
+    transformer = unedited(model.network)
+    sites = [f"layers.{at}.attention" for at in range(len(transformer.layers))]
+    reader = SiteReader(model, [*sites, LOGITS], posts)
     for indices, batch in model.batches(posts):
-        weights, probabilities = jax.device_get(_weights(model.network, batch))
+        *patterns, logits = reader.read(batch).values.values()
+        weights, probabilities = jax.device_get(_weights(transformer, patterns, logits, batch.mask))
         for row, index in enumerate(indices):
             post, outputs = posts[index], probabilities[row]
             scores = summed_by_token(weights, batch.words, row, len(post.tokens))

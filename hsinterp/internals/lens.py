@@ -1,6 +1,5 @@
 """The logit lens (nostalgebraist 2020): what a transformer would answer if it stopped early."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -14,15 +13,13 @@ from jaxtyping import Array
 from scipy.special import expit, softmax
 
 from hsinterp.errors import InputError, ModelError
-from hsinterp.models.classifier import Classifier, runs_packed
-from hsinterp.models.networks.packed import Packed
+from hsinterp.models.classifier import Classifier
 from hsinterp.models.networks.transformer import Transformer
 from hsinterp.models.site_names import require_classifier
-from hsinterp.models.sites import LOGITS, UNITS, apply_edit, edits_of, read, unedited
+from hsinterp.models.site_reader import SiteReader
+from hsinterp.models.sites import LOGITS, UNITS, apply_edit, edits_of, unedited
 from hsinterp.runtime.devices import compiled
-from hsinterp.text.batches import Batch
 from hsinterp.text.masking import mask
-from hsinterp.text.packing import lay_out
 from hsinterp.text.prompts import PromptedTokeniser
 from hsinterp.text.tokens import Texts
 from hsinterp.views.charts import Charted
@@ -83,26 +80,6 @@ def spelt_out(piece: str) -> str:
     return mask(repr(piece.strip(" ") or piece)[1:-1].replace(" ", "␣"))
 
 
-@compiled
-def _read_streams(network: Any, batch: Batch) -> list[Array]:
-    return [value for site, value in read(network, batch).items() if site.endswith(".stream")]
-
-
-def _streams(model: Classifier) -> Callable[[Batch], list[Array]]:
-    """What finds each layer's stream. Where it can, it compiles one layer and not the stack."""
-    if not runs_packed(model):
-        return partial(_read_streams, model.network)
-    packed = Packed(model.network)
-
-    def streams(batch: Batch) -> list[Array]:
-        lengths = np.asarray(batch.mask).sum(axis=1).tolist()
-        rows, width = batch.ids.shape
-        pack = lay_out([[row] for row in range(rows)], (rows, width), lengths, slots=1)
-        return list(packed.values(packed.embed(batch.ids, pack), pack))[1:]
-
-    return streams
-
-
 @partial(compiled, static_argnames="answers")
 def _by_layer(
     network: Any, streams: list[Array], is_piece: Array, answers: tuple[int, ...]
@@ -161,9 +138,11 @@ def logit_lens(model: Classifier, text: Texts) -> Lens:
     tokeniser = model.vocabulary
     answers = tuple(tokeniser.answer_ids) if isinstance(tokeniser, PromptedTokeniser) else ()
     by_text: dict[int, dict[str, np.ndarray]] = {}
-    streams = _streams(model)
+    sites = [f"layers.{at}.stream" for at in range(len(transformer.layers))]
+    reader = SiteReader(model, sites, posts)
     for rows, batch in model.batches(posts):
-        found = jax.device_get(_by_layer(model.network, streams(batch), batch.mask, answers))
+        streams = [*reader.read(batch).values.values()]
+        found = jax.device_get(_by_layer(model.network, streams, batch.mask, answers))
         by_text |= {row: {name: found[name][at] for name in found} for at, row in enumerate(rows)}
     found = {name: np.stack([by_text[row][name] for row in range(len(posts))]) for name in found}
 

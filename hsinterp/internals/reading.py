@@ -1,39 +1,22 @@
 """Reading the value at a site."""
 
 import math
-from functools import partial
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, ArrayLike
+from jaxtyping import Array
 
 from hsinterp.errors import InputError
 from hsinterp.models.classifier import Classifier, quoted
 from hsinterp.models.site_names import require_site, site_shapes
-from hsinterp.models.sites import run
-from hsinterp.runtime.devices import compiled
-from hsinterp.text.batches import Batch, padded_width
+from hsinterp.models.site_reader import SiteReader
+from hsinterp.text.batches import padded_width
 from hsinterp.text.tokens import Post, Texts
 
 # In bytes. A result that would be mostly padding has the lower limit.
 _LARGEST_RESULT, _LARGEST_IF_PADDED, _MOSTLY_PADDING = 8e9, 2.5e8, 20
-
-
-@partial(compiled, static_argnames="site")
-def _read_site(network: Any, batch: Batch, site: str) -> tuple[Array, Array]:
-    """A site's value, and its mask with as many axes."""
-    found = []
-
-    def tap(name: str, value: Array, mask: ArrayLike | None = None) -> Array:
-        if name == site:
-            is_real = jnp.array(True if mask is None else mask, ndmin=value.ndim)
-            found.append((jnp.where(is_real, value, 0), is_real))
-        return value
-
-    run(network, batch, tap)
-    return found[-1]
 
 
 def activations(model: Classifier, texts: Texts, site: str) -> np.ndarray:
@@ -58,9 +41,9 @@ def activations(model: Classifier, texts: Texts, site: str) -> np.ndarray:
     """
     posts = require_site(model, site, "Reading a site").as_posts(texts)
     _check_size(model, posts, site)
-    order, parts = [], []
+    reader, order, parts = SiteReader(model, [site], posts), [], []
     for rows, batch in model.batches(posts or model.as_posts("")):
-        values, mask = _read_site(model.network, batch, site)
+        values, mask = (part[site] for part in reader.read(batch))
         order.append(rows)
         parts.append(_trimmed(_untraced(values), np.asarray(mask))[: len(rows)])
     arrays: Any = np if isinstance(parts[0], np.ndarray) else jnp
@@ -97,7 +80,8 @@ def _untraced(values: Array) -> Any:
 
 
 def _trimmed(values: Any, mask: np.ndarray) -> Any:
-    """The values without the padding that every row has."""
+    """The values without the padding that every row has, and with zeros at the rest."""
+    values = values.__array_namespace__().where(mask, values, 0)
     for axis in range(1, mask.ndim):
         if mask.shape[axis] > 1:
             is_used = np.moveaxis(mask, axis, 0).reshape(mask.shape[axis], -1).any(axis=1)

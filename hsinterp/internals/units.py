@@ -14,8 +14,8 @@ from hsinterp.errors import InputError, require_at_least
 from hsinterp.explain.cnn_gru import incremental
 from hsinterp.explain.occlusion import sliding_windows
 from hsinterp.explain.perturbation import check_lengths, predict_hidden
-from hsinterp.models.classifier import Classifier
-from hsinterp.models.site_names import require_site
+from hsinterp.models.classifier import Classifier, packed_outputs, runs_packed
+from hsinterp.models.site_names import require_site, site_shapes
 from hsinterp.models.sites import UNITS, read
 from hsinterp.runtime.devices import compiled
 from hsinterp.runtime.streams import chunks
@@ -47,7 +47,16 @@ def unit_activations(classifier: Classifier, texts: Texts) -> np.ndarray:
 
 def _read_units(classifier: Classifier, texts: Texts) -> np.ndarray:
     posts = classifier.as_posts(texts)
-    return classifier.apply(_units, posts or classifier.as_posts(""))[: len(posts)]
+    some = posts or classifier.as_posts("")
+    if runs_packed(classifier):
+        return packed_outputs(classifier, some, UNITS)[0][: len(posts)]
+    return classifier.apply(_units, some)[: len(posts)]
+
+
+def _units_by_batch(classifier: Classifier, posts: list[Post]) -> Iterable[tuple[np.ndarray, Any]]:
+    if runs_packed(classifier):
+        return [(np.arange(len(posts)), _read_units(classifier, posts))]
+    return ((rows, _units(classifier.network, batch)) for rows, batch in classifier.batches(posts))
 
 
 @compiled
@@ -82,7 +91,7 @@ def top_activations(
     (200, [1, 2, 1, 2])
     """
     require_at_least(1, k=k)
-    unit_count = unit_activations(classifier, "").shape[1]
+    [unit_count] = site_shapes(require_site(classifier, UNITS, "Reading units"))[UNITS]
     stream: Iterable[str | Post] = (
         classifier.as_posts(texts) if isinstance(texts, str | Post | pd.DataFrame) else texts
     )
@@ -90,10 +99,10 @@ def top_activations(
     kept: dict[int, Post] = {}
     for number, chunk in enumerate(map(classifier.as_posts, chunks(stream, _POSTS_IN_MEMORY))):
         first = number * _POSTS_IN_MEMORY
-        for indices, batch in classifier.batches(chunk):
-            rows = np.full(len(batch.ids), -1, np.int32)
+        for indices, units in _units_by_batch(classifier, chunk):
+            rows = np.full(len(units), -1, np.int32)
             rows[: len(indices)] = first + indices
-            leaders = _admit(leaders, _units(classifier.network, batch), rows)
+            leaders = _admit(leaders, units, rows)
         leading = [row for row in np.unique(leaders[1]).tolist() if row >= 0]
         kept = {row: kept[row] if row < first else chunk[row - first] for row in leading}
     if not kept:

@@ -1,60 +1,45 @@
 """A site seen as one vector at each position, and as their mean, which is the text's vector."""
 
-from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
 from typing import Any, NamedTuple
 
 import jax
-import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, ArrayLike, Float
+from jaxtyping import Float
 
 from hsinterp.errors import InputError
 from hsinterp.models.classifier import Classifier
 from hsinterp.models.edits import by_position
-from hsinterp.models.site_names import require_classifier, require_site, site_shapes
-from hsinterp.models.sites import LOGITS, run
-from hsinterp.runtime.devices import compiled
+from hsinterp.models.site_names import require_classifier, require_site, site_outlines, site_shapes
+from hsinterp.models.site_reader import SiteReader
+from hsinterp.models.sites import LOGITS
 from hsinterp.runtime.streams import progress
-from hsinterp.text.batches import Batch
 from hsinterp.text.tokens import Post, Texts
 
 
 class Positions(NamedTuple):
     """A site's vectors, and each one's share in its text's mean, which is zero at padding."""
 
-    vectors: Float[Array | np.ndarray, "texts positions features"]
-    shares: Float[Array | np.ndarray, "texts positions"]
+    vectors: Float[np.ndarray, "texts positions features"]
+    shares: Float[np.ndarray, "texts positions"]
+
+    @classmethod
+    def of(cls, value: np.ndarray, mask: np.ndarray) -> "Positions":
+        vectors = by_position(np.where(mask, value, 0))
+        is_real = np.broadcast_to(mask.reshape(len(mask), -1), vectors.shape[:2])
+        counts = is_real.sum(axis=1, keepdims=True).clip(min=1)
+        return cls(vectors, np.divide(is_real, counts, dtype=np.float32))
 
 
-def _positions(value: Array, mask: ArrayLike | None) -> Positions | None:
-    is_real = jnp.array(True if mask is None else mask, ndmin=value.ndim)
-    if value.ndim < 2 or any(size > 1 for size in is_real.shape[2 if value.ndim > 2 else 1 :]):
-        return None  # Its vectors are as long as the text, as rows of attention are.
-    vectors = by_position(jnp.where(is_real, value, 0))
-    is_real = jnp.broadcast_to(is_real.reshape(len(is_real), -1), vectors.shape[:2])
-    return Positions(vectors, is_real / is_real.sum(axis=1, keepdims=True).clip(min=1))
-
-
-@partial(compiled, static_argnames="sites")
-def _read(network: Any, batch: Batch, sites: tuple[str, ...] | None) -> dict[str, Positions]:
-    found = OrderedDict()  # JAX would sort a plain dict.
-
-    def tap(name: str, value: Array, mask: ArrayLike | None = None) -> Array:
-        if (sites is None or name in sites) and (positions := _positions(value, mask)):
-            found[name] = positions
-        return value
-
-    run(network, batch, tap)
-    return found
+def _holds_vectors(mask: Any) -> bool:
+    """Whether a site's vectors have one size, and are not as long as the text, as attention's."""
+    return mask.ndim > 1 and all(size == 1 for size in mask.shape[2 if mask.ndim > 2 else 1 :])
 
 
 def chosen_sites(model: object, sites: str | Iterable[str] | None, purpose: str) -> tuple[str, ...]:
     """The sites asked for, if they hold vectors. By default, those on the way to the output."""
     model = require_classifier(model, purpose)
-    batch = model.encode([], (1, 16))
-    usable = list(_read.eval_shape(model.network, batch, None))
+    usable = [site for site, mask in site_outlines(model).masks.items() if _holds_vectors(mask)]
     if sites is None:
         is_within_layer = [n.startswith("layers.") and not n.endswith(".stream") for n in usable]
         main = [name for name, skip in zip(usable, is_within_layer, strict=True) if not skip]
@@ -83,9 +68,10 @@ def stream_positions(
     model: Classifier, posts: Sequence[Post], sites: tuple[str, ...]
 ) -> Iterator[tuple[np.ndarray, dict[str, Positions]]]:
     """Yield a batch's indices among the posts, and its vectors at each site."""
+    reader = SiteReader(model, sites, posts)
     for rows, batch in progress(model.batches(posts), "Reading sites"):
-        found = jax.device_get(_read(model.network, batch, sites))
-        yield rows, {s: Positions(*(part[: len(rows)] for part in found[s])) for s in sites}
+        found, texts = jax.device_get(reader.read(batch)), slice(len(rows))
+        yield rows, {site: Positions.of(*(part[site][texts] for part in found)) for site in sites}
 
 
 def text_vectors(

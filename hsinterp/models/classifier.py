@@ -190,8 +190,8 @@ class Classifier(Predictor):
 
     def _packed_logits(self, posts: list[Post]) -> np.ndarray:
         if self._is_known_to_answer:
-            return self._packed(posts, LOGITS)[0]
-        units, logits = self._packed(posts, UNITS, LOGITS)
+            return packed_outputs(self, posts, LOGITS)[0]
+        units, logits = packed_outputs(self, posts, UNITS, LOGITS)
         warn_if_unanswered(unedited(self.network), self.vocabulary, units)
         self._is_known_to_answer = True
         return logits
@@ -224,15 +224,9 @@ class Classifier(Predictor):
         windows = [[window for _, window in self.windows_of(post)] for post in posts]
         if not windows:
             return np.empty(0, np.float32)
-        [units] = self._packed([window for each in windows for window in each], UNITS)
+        [units] = packed_outputs(self, [window for each in windows for window in each], UNITS)
         shares = answer_shares(unedited(self.network), self.vocabulary, units)
         return _means(shares, windows)
-
-    def _packed(self, posts: list[Post], *sites: str) -> list[np.ndarray]:
-        assert isinstance(self.vocabulary, PieceTokeniser)
-        self._check_lengths(posts)
-        readings = [self.vocabulary.reading(post, self.network.max_tokens) for post in posts]
-        return Packed(self.network).outputs_of(readings, *sites)
 
     def _distinct(self, posts: list[Post]) -> tuple[list[Post], Any]:
         """The posts that the network can tell apart, and where each post is among them.
@@ -352,3 +346,12 @@ def quoted(post: Post) -> str:
 def runs_packed(classifier: Classifier) -> bool:
     """Whether its texts can be packed end to end, as ``networks/packed.py`` runs them."""
     return classifier.reads_pieces and can_pack(classifier.network)
+
+
+def packed_outputs(classifier: Classifier, posts: list[Post], *sites: str) -> list[np.ndarray]:
+    """Each post's values at ``units`` or ``logits``, or both, for a model that runs packed."""
+    assert isinstance(classifier.vocabulary, PieceTokeniser)
+    classifier._check_lengths(posts)
+    limit = classifier.network.max_tokens
+    readings = [classifier.vocabulary.reading(post, limit) for post in posts]
+    return Packed(classifier.network).outputs_of(readings, *sites)

@@ -10,7 +10,7 @@ from jaxtyping import Array, ArrayLike, Bool, Float
 from hsinterp.models.dictionary import Dictionary, decode, sparse_codes
 
 
-def by_position(value: Array) -> Float[Array, "texts positions features"]:
+def by_position(value: Any) -> Float[Any, "texts positions features"]:
     """A site's value on three axes. A site with one vector for the text has one position."""
     return value.reshape(len(value), value.shape[1] if value.ndim > 2 else 1, -1)
 

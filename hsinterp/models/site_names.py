@@ -1,24 +1,13 @@
 """Which sites a model has, and the errors for one that lacks what a method needs."""
 
-from collections import OrderedDict
 from difflib import get_close_matches
-from typing import Any
-
-import jax
-from jaxtyping import Array
 
 from hsinterp.errors import InputError, ModelError
 from hsinterp.models.classifier import Classifier
-from hsinterp.models.sites import EMBEDDINGS, UNITS, read
-from hsinterp.runtime.devices import compiled
-from hsinterp.text.batches import Batch
+from hsinterp.models.site_reader import Reading, read_whole
+from hsinterp.models.sites import EMBEDDINGS, UNITS
 
 _OLDER_WAYS = {EMBEDDINGS: "embed and from_embeddings", UNITS: "units and read_out"}
-
-
-@compiled  # So that a network is traced once, however often it is asked.
-def _in_order(network: Any, batch: Batch) -> OrderedDict[str, Array]:
-    return OrderedDict(read(network, batch))  # JAX would sort a plain dict.
 
 
 def sites(model: Classifier) -> tuple[str, ...]:
@@ -38,10 +27,14 @@ def sites(model: Classifier) -> tuple[str, ...]:
     return tuple(site_shapes(model))
 
 
+def site_outlines(model: Classifier, width: int = 16) -> Reading:
+    """Every site's value and mask for one text, padded to this width, as shapes with no numbers."""
+    return read_whole.eval_shape(model.network, model.encode([], (1, width)), None, {})
+
+
 def site_shapes(model: Classifier, width: int = 16) -> dict[str, tuple[int, ...]]:
     """The shape of each site's value for one text, padded to this width."""
-    found = jax.eval_shape(_in_order, model.network, model.encode([], (1, width)))
-    return {name: value.shape[1:] for name, value in found.items()}
+    return {name: value.shape[1:] for name, value in site_outlines(model, width).values.items()}
 
 
 def require_classifier(model: object, purpose: str) -> Classifier:

@@ -163,7 +163,8 @@ def audit(
 
 
 def _remembering(model: Predictor) -> Predictor:
-    return model if isinstance(model, Classifier) else RememberingPredictor(model)
+    is_quick = isinstance(model, Classifier) and not model.reads_pieces
+    return model if is_quick else RememberingPredictor(model)
 
 
 def _quoted(evidence: Evidence) -> list[Post]:

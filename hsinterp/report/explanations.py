@@ -17,6 +17,7 @@ from hsinterp.models.classifier import Classifier
 from hsinterp.models.site_names import has_site
 from hsinterp.models.sites import LOGITS, UNITS, read
 from hsinterp.report.evidence import Evidence, LeftOutError
+from hsinterp.report.remembering import RememberingPredictor
 from hsinterp.runtime.devices import compiled
 from hsinterp.text.batches import Batch
 from hsinterp.text.highlight import highlight_html
@@ -30,6 +31,7 @@ _FEWEST_POSTS_TO_JUDGE = 10
 def units_section(evidence: Evidence) -> dict[str, Any]:
     """The units that push hardest towards each label, with the posts that excite them most."""
     model = evidence.model
+    model = model.model if isinstance(model, RememberingPredictor) else model
     if not (isinstance(model, Classifier) and has_site(model, UNITS)):
         raise LeftOutError(
             "This model does not show its units. That takes a hsinterp.Classifier whose network "

@@ -11,7 +11,7 @@ from scipy.special import logit
 import hsinterp
 from hsbook.patching import planted
 from hsinterp import InputError, patch
-from hsinterp.models.networks import packed
+from hsinterp.models.networks import stages
 from hsinterp.views.attention import attention_browser
 
 pytestmark = pytest.mark.filterwarnings("ignore::hsinterp.HsinterpWarning")
@@ -90,13 +90,13 @@ def take_head(values, head, heads):
 def test_a_sweep_of_heads_equals_a_loop_of_interventions_and_compiles_once(bert, caplog):
     texts, sources = ["the good day", "good day"], ["good day the", "day good"]
     options = {"target": bert.labels[1], "by": "head"}
-    packed._open_layer.clear_cache()
+    stages.open_layer.clear_cache()
     with jax.log_compiles():
         patch(bert, texts, sources, sites="layers.0.heads", **options)
-        assert "Compiling jit(_open_layer)" in caplog.text
+        assert "Compiling jit(open_layer)" in caplog.text
         caplog.clear()
         found = patch(bert, texts, sources, **options).table
-    assert "Compiling jit(_open_layer)" not in caplog.text
+    assert "Compiling jit(open_layer)" not in caplog.text
     for pair, site, head, _, effect in found.to_numpy():
         edit = Partial(take_head, hsinterp.activations(bert, sources[pair], site), head)
         after, before = (

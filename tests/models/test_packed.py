@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 import sys
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import jax
@@ -17,8 +17,11 @@ from hypothesis import strategies as st
 
 import hsinterp
 from hsinterp.models.classifier import runs_packed
+from hsinterp.models.networks import packed
 from hsinterp.models.pretrained.new_heads import from_pretrained
+from hsinterp.models.site_reader import SiteReader
 from hsinterp.models.sites import Edited
+from hsinterp.runtime import devices
 from hsinterp.text.packing import Rows
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::hsinterp.HsinterpWarning")]
@@ -179,7 +182,52 @@ def test_patches_inside_a_layer_equal_the_plain_ones(kind, by, site):
     np.testing.assert_allclose(quick, plain, atol=2e-5)
 
 
-def test_a_weight_changed_in_place_is_used_and_the_adapters_are_left_alone():
+@each_kind
+@pytest.mark.parametrize("last", ["layers.0.mlp", "layers.1.stream", "logits"])
+def test_values_and_slopes_read_a_layer_at_a_time_equal_the_plain_ones(kind, last):
+    quick, plain = quick_and_plain(kind)
+    sites = hsinterp.sites(plain)
+    sites = sites[sites.index(last) :: -1]
+    batch = quick.encode(quick.as_posts(["the SO unlovely day", "", "good"]), (4, 16))
+    ours, (_, our_slopes) = (
+        (reader := SiteReader(quick, sites)).read(batch),
+        reader.read_slopes(batch, 0),
+    )
+    theirs, slopes = SiteReader(plain, sites).read_slopes(batch, 0)
+    assert np.abs(slopes["layers.0.heads"]).max() > 1e-3
+    for site in sites:
+        mask = theirs.masks[site][:3]
+        assert np.array_equal(ours.masks[site][:3], mask)
+        for found, expected in ((ours.values, theirs.values), (our_slopes, slopes)):
+            found, expected = (np.where(mask, each[site][:3], 0) for each in (found, expected))
+            np.testing.assert_allclose(found, expected, atol=2e-5, rtol=1e-4, err_msg=site)
+
+
+@pytest.mark.parametrize("method", ["occlusion", "integrated-gradients"])
+def test_an_accelerators_batches_give_a_processors_scores_with_one_wait(method, monkeypatch):
+    model, texts = quick_and_plain("first piece")[0], ["the good day " * n for n in range(1, 9)]
+    options = {"steps": 20} if method == "integrated-gradients" else {}
+    explain = partial(hsinterp.attribute, model, texts, method=method, **options)
+    expected, waits, fetch = explain(), [], jax.device_get
+    monkeypatch.setattr(devices, "accelerator_memory", lambda: 200_000_000)
+    assert devices.batch_scale(model.network) > 1
+    monkeypatch.setattr(jax, "device_get", lambda packs: waits.append(len(packs)) or fetch(packs))
+    for ours, theirs in zip(explain(), expected, strict=True):
+        np.testing.assert_allclose(ours.scores, theirs.scores, atol=1e-5)
+    assert len(waits) <= 2 < max(waits)  # Gradients first ask which label is predicted.
+
+
+def test_merged_adapters_give_the_answers_of_those_kept_apart(monkeypatch):
+    model = quick_and_plain("mean, with adapters")[0]
+    apart = model.predict_proba(LONG_AND_SHORT)
+    monkeypatch.setattr(packed, "_WORTH_MERGING", 0)
+    monkeypatch.setattr(nnx.LoRA, "__call__", None)
+    jax.clear_caches()
+    np.testing.assert_allclose(model.predict_proba(LONG_AND_SHORT), apart, atol=1e-5)
+
+
+def test_a_weight_changed_in_place_is_used_and_the_adapters_are_left_alone(monkeypatch):
+    monkeypatch.setattr(packed, "_WORTH_MERGING", 0)
     model = quick_and_plain("mean, with adapters")[0]
     model = model.with_network(model.network)
     adapter = model.network.layers[0].value.lora
@@ -219,13 +267,13 @@ def test_a_sentence_of_a_new_length_compiles_nothing(caplog):
 
 ON_EVERY_DEVICE = """
 import json, sys, hsinterp
-from hsinterp.models.networks import packed
-shards, advance = set(), packed._advance
+from hsinterp.models.networks import stages
+shards, advance = set(), stages.advance
 def watched(layer, edits, stream, pack, *rest):
     shards.add(len({str(each.index) for each in pack.slots.addressable_shards})
                if hasattr(pack.slots, "addressable_shards") else 1)
     return advance(layer, edits, stream, pack, *rest)
-packed._advance = watched
+stages.advance = watched
 model, texts = hsinterp.load(sys.argv[1]), ["the good day", "fair " * 9, ""]
 model = hsinterp.intervene(model, {"layers.0.stream": lambda x: x.at[:, 1].add(1)})
 patches = hsinterp.patch(model, "the good day", "day the good", target="hate")

@@ -10,7 +10,7 @@ import pytest
 
 import hsinterp
 from hsinterp.models import from_pretrained, named_weights
-from hsinterp.models.networks import packed
+from hsinterp.models.networks import stages
 from hsinterp.training.epochs import bucket_examples
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::hsinterp.HsinterpWarning")]
@@ -61,7 +61,7 @@ def test_a_step_follows_the_gradient_of_the_plain_network(family):
 def test_a_step_too_large_to_keep_its_values_is_the_same(monkeypatch):
     model = untrained("bert", dropout_rate=0.2)
     kept = step_taken(model)
-    monkeypatch.setattr(packed, "_LARGEST_KEPT_WHOLE", 0)
+    monkeypatch.setattr(stages, "_LARGEST_KEPT_WHOLE", 0)
     for name, step in step_taken(model).items():
         np.testing.assert_allclose(step, kept[name], atol=2e-5)
 

@@ -5,22 +5,17 @@ from dataclasses import dataclass
 from typing import Any
 
 import altair as alt
-import jax
-import jax.numpy as jnp
 import numpy as np
 import pandas as pd
-from jaxtyping import Array, ArrayLike, Float
+from jaxtyping import Float
 
 from hsinterp.errors import InputError, check_seed
 from hsinterp.internals.concepts.examples import Examples, checked_examples
 from hsinterp.internals.vectors import chosen_sites, text_vectors
 from hsinterp.models.classifier import Classifier
 from hsinterp.models.edits import by_position
-from hsinterp.models.odds import log_odds
 from hsinterp.models.predictor import for_target
-from hsinterp.models.sites import run
-from hsinterp.runtime.devices import compiled
-from hsinterp.text.batches import Batch
+from hsinterp.models.site_reader import SiteReader
 from hsinterp.text.masking import mask
 from hsinterp.text.tokens import Texts
 from hsinterp.views.charts import Charted
@@ -53,25 +48,6 @@ class Sensitivity(Charted):
         dots = base.mark_point().encode(x="slope:Q", tooltip=["site", "slope", "score", "p"])
         heading = alt.Title(title, subtitle="Grey: 95% of random concepts")
         return (band + dots).properties(title=heading, width=320, height=alt.Step(24))
-
-
-@compiled
-def _gradients(
-    network: Any, batch: Batch, no_steps: dict[str, Array], target: int
-) -> dict[str, Float[Array, "texts features"]]:
-    """The gradient of each text's log-odds, in a step that is added at all its positions."""
-
-    def total(steps: dict[str, Array]) -> Array:
-        def tap(name: str, value: Array, mask: ArrayLike | None = None) -> Array:
-            if name not in steps:
-                return value
-            moved = (by_position(value) + steps[name][:, None]).reshape(value.shape)
-            return moved if mask is None else jnp.where(mask, moved, value)
-
-        return log_odds(run(network, batch, tap), target).sum()
-
-    rows = len(batch.ids)
-    return jax.grad(total)({site: jnp.tile(zero, (rows, 1)) for site, zero in no_steps.items()})
 
 
 def _directions(
@@ -158,12 +134,13 @@ def tcav(
         raise InputError("TCAV needs at least one text whose answer it can follow.")
     vectors = text_vectors(model, defining.posts, sites)
     directions = {site: _directions(vectors[site], defining, seed) for site in sites}
-    no_steps = {site: np.zeros_like(vectors[site][0]) for site in sites}
+    reader = SiteReader(model, sites, posts)
 
     # A row for the concept and for each random one, and a column for each site.
     slopes, scores = np.zeros((2, 1 + RANDOM_CONCEPTS, len(sites)))
     for rows, batch in model.batches(posts):
-        gradients = jax.device_get(_gradients(model.network, batch, no_steps, column))
+        (_, masks), found = reader.read_slopes(batch, column)
+        gradients = {s: by_position(np.where(masks[s], found[s], 0)).sum(axis=1) for s in sites}
         each = np.stack([directions[s] @ gradients[s][: len(rows)].T for s in sites], axis=1)
         slopes += each.sum(axis=2)
         scores += (each > 0).sum(axis=2)

@@ -9,7 +9,9 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
+from jax.tree_util import Partial
 from jaxtyping import Array, Int
 
 from hsinterp.internals.patching.places import NOWHERE, Pair, Places
@@ -56,7 +58,7 @@ class _Runs:
             if site in network.sites:
                 return streams[network.sites.index(site)]
             layer, name = _parts(site)
-            return self.network.through_layer(layer, streams[layer], both, name)[1]
+            return self.network.through_layer(layer, streams[layer], both, {name: None})[1][name]
 
         logits = self.network.logits(streams[-1], both, network.sites[-1])
         found = jax.device_get((logits, streams, {site: value_at(site) for site in sites}))
@@ -77,7 +79,8 @@ class _Runs:
             stream, pack = shard_rows((np.where(where, values, stream), pack))
             return self.network.logits(stream, pack, site)
         stream, pack, patch = shard_rows((stream, pack, (where, values)))
-        stream, _ = self.network.through_layer(start, stream, pack, name, patch)
+        changes = {name: Partial(jnp.where, *patch)}
+        stream, _ = self.network.through_layer(start, stream, pack, changes)
         return self.network.logits(stream, pack, sites[start + 1])
 
 

@@ -178,15 +178,15 @@ def patch(
     # Everything flows through these, so there a span can give way to one of another length.
     whole = chosen_sites(model, None, "Patching") if is_uneven and by in ("word", "site") else ()
     spliced = [site for site in sites if site in whole]
-    packed = (
-        Packed(model.network) if (method == "exact" or spliced) and runs_packed(model) else None
-    )
+    packed = None
+    if (method == "exact" or spliced) and runs_packed(model):
+        packed = Packed(model.network).ready_for(len(pairs) * len(sites) * longest**2)
 
     def exact(pair: Pair, places: dict[str, Places], most: int) -> tuple[np.ndarray, np.ndarray]:
         if packed and can_resume(packed, places):
             return resumed_effects(packed, pair, places, column)
         rows = _rows(most, pair.batch.ids.shape[1])
-        return exact_effects(model.network, pair.batch, places, column, rows)
+        return exact_effects(model, pair.batch, places, column, rows)
 
     tables, gaps = [], []
     for number, posts in enumerate(progress(pairs, "Patching")):
@@ -199,7 +199,7 @@ def patch(
                 pair, places, longest * len(sites) if by == "word" else len(names)
             )
         else:
-            odds, effects = estimated_effects(model.network, pair.batch, places, column)
+            odds, effects = estimated_effects(model, pair.batch, places, column)
         table = pd.DataFrame(names, columns=["site", "place", "name"])
         table = table.assign(pair=number, effect=effects)[["pair", *table, "effect"]]
         gaps.append(odds[1] - odds[0])
