@@ -24,7 +24,7 @@ class Command(NamedTuple):
 
 
 WITH_A_MODEL = {
-    "predict": Command("posts.csv --model {model}"),
+    "predict": Command("posts.csv --model {model} --out answers.csv --overwrite"),
     "evaluate": Command("posts.csv --model {model}"),
     "threshold": Command("posts.csv --model {model} --flag hate --recall 0.5"),
     "explain": Command("--file posts.csv --model {model} --json", 25, 1),

@@ -23,13 +23,13 @@ from hsinterp.models.classifier import Classifier, runs_packed
 from hsinterp.models.networks.packed import Packed
 from hsinterp.models.sites import CHARACTERS, EMBEDDINGS, LOGITS, read
 from hsinterp.runtime.devices import compiled, run_all, shard_rows
-from hsinterp.text.batches import NO_OWNER, Batch, Budget
+from hsinterp.text.batches import FOR_GRADIENTS, LIGHT, NO_OWNER, Batch, Budget
 from hsinterp.text.characters import hidden_spelling
 from hsinterp.text.packing import EMPTY, Pack, Ragged, Rows, by_text
 from hsinterp.text.tokens import Post
 
 # Every row is run at every step, so batches are small and a half-empty one costs little.
-_LIGHT, _HEAVY = Budget(1024, few_rows=(1,)), Budget(512, shrinks=True)
+_LIGHT = Budget(1024, few_rows=(1,), spare=LIGHT.spare)
 # With more, the memory of each backward pass goes back to the system, and must be fetched anew.
 _PIECES_IN_A_PACK = 512
 # For each post, its tokens' scores, and its logits at every point.
@@ -180,9 +180,11 @@ def _follow_in_batches(
     classifier: Classifier, posts: Sequence[Post], path: Path, goal: _Goal
 ) -> _Followed:
     run = partial(_path_scores, classifier.network, classifier.vocabulary.hidden_id, *path)
+    budget = FOR_GRADIENTS if classifier.reads_pieces else _LIGHT
+    budget = budget._replace(spare=budget.spare // len(path.points))
     started = [
         (rows, batch, run(batch, _of(goal, np.resize(rows, len(batch.ids)))))
-        for rows, batch in classifier.batches(posts, _HEAVY if classifier.reads_pieces else _LIGHT)
+        for rows, batch in classifier.batches(posts, budget)
     ]
     scores = [np.zeros(len(post.tokens), np.float32) for post in posts]
     logits = np.empty_like(goal.rest)

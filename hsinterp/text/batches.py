@@ -1,6 +1,7 @@
 """Padded batches, in few enough shapes that JAX seldom has to compile."""
 
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -17,16 +18,19 @@ class Budget(NamedTuple):
         tokens: The size of a full batch, so that a long text shares its batch with few others.
         few_rows: A handful of short texts gets the first of these row counts that holds them, at
             one width, so that typing a new sentence compiles nothing.
-        shrinks: Whether a batch that is mostly empty gets fewer rows.
+        shrinks: Whether a batch that is far from full is run as a few small ones.
+        spare: So many tokens of padding are added to a width's texts, if that spares its shape.
     """
 
     tokens: int
     few_rows: tuple[int, ...] = ()
     shrinks: bool = False
+    spare: int = 0
 
 
 # For a network whose arithmetic costs less than a compilation, and for one whose costs more.
-LIGHT, HEAVY = Budget(4096, few_rows=(8, 64)), Budget(1024, shrinks=True)
+LIGHT, HEAVY = Budget(4096, few_rows=(8, 64), spare=8192), Budget(1024, shrinks=True)
+FOR_GRADIENTS = Budget(512, shrinks=True)  # A transformer's keep values from every layer.
 
 
 class Batch(NamedTuple):
@@ -81,6 +85,15 @@ def group_by_width(lengths: Sequence[int]) -> dict[int, np.ndarray]:
     return {int(width): np.flatnonzero(widths == width) for width in np.unique(widths)}
 
 
+def _merged(groups: dict[int, np.ndarray], spare: int) -> Iterator[tuple[int, np.ndarray]]:
+    carried = np.empty(0, int)
+    for width, wider in zip_longest(groups, list(groups)[1:]):
+        carried = np.concatenate([carried, groups[width]])
+        if wider is None or len(carried) * (wider - width) > spare:
+            yield width, carried
+            carried = carried[:0]
+
+
 def plan_batches(
     lengths: Sequence[int], budget: Budget = LIGHT
 ) -> Iterator[tuple[np.ndarray, tuple[int, int]]]:
@@ -89,9 +102,11 @@ def plan_batches(
     if holding and max(lengths) <= _SHORT_WIDTHS[-1]:
         yield np.arange(len(lengths)), (holding[0], _SHORT_WIDTHS[-1])
         return
-    for width, members in group_by_width(lengths).items():
+    for width, members in _merged(group_by_width(lengths), budget.spare):
         full = max(1, budget.tokens // width)
-        sizes = (1, full // 4, full) if budget.shrinks else (full,)
+        small = max(1, full // 4) if budget.shrinks else full
         for start in range(0, len(members), full):
             chosen = members[start : start + full]
-            yield chosen, (next(rows for rows in sizes if rows >= len(chosen)), width)
+            rows = full if len(chosen) > 3 * small else small
+            for part in np.split(chosen, range(rows, len(chosen), rows)):
+                yield part, (1 if budget.shrinks and len(members) == 1 else rows, width)

@@ -16,6 +16,7 @@ from hsinterp.models.classifier import Classifier
 from hsinterp.models.edits import by_position
 from hsinterp.models.predictor import for_target
 from hsinterp.models.site_reader import SiteReader
+from hsinterp.text.batches import FOR_GRADIENTS
 from hsinterp.text.masking import mask
 from hsinterp.text.tokens import Texts
 from hsinterp.views.charts import Charted
@@ -138,7 +139,7 @@ def tcav(
 
     # A row for the concept and for each random one, and a column for each site.
     slopes, scores = np.zeros((2, 1 + RANDOM_CONCEPTS, len(sites)))
-    for rows, batch in model.batches(posts):
+    for rows, batch in model.batches(posts, FOR_GRADIENTS if model.reads_pieces else None):
         (_, masks), found = reader.read_slopes(batch, column)
         gradients = {s: by_position(np.where(masks[s], found[s], 0)).sum(axis=1) for s in sites}
         each = np.stack([directions[s] @ gradients[s][: len(rows)].T for s in sites], axis=1)
