@@ -31,7 +31,8 @@ from hsinterp.files.request import Request
 from hsinterp.text.tokens import LATEST_VERSION, STYLE_MARKERS, Post, tokenize
 
 torch.set_num_threads(CORES)  # Whatever OMP_NUM_THREADS says: JAX takes them all.
-STEPS, LIBRARIES = 50, ("MKL", "oneDNN")
+LIBRARIES = ("MKL", "oneDNN")
+RULES = {"gauss-legendre": "gausslegendre", "midpoint": "riemann_middle"}  # By our names.
 POLICY = (
     "Remove a post if it attacks people for their race, religion, sex, disability or country of "
     "birth. An attack is an insult, a threat, a call to shut people out, or a claim that they are "
@@ -71,6 +72,7 @@ class Peer:
     """DistilBERT, fine-tuned on SST-2."""
 
     name = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+    rule, steps = "gauss-legendre", 50
 
     def __init__(self, library: str = "MKL") -> None:
         self.splitter, self.library = AutoTokenizer.from_pretrained(self.name), library
@@ -152,10 +154,11 @@ class Peer:
     def integrated_gradients(self, posts: Sequence[Post], pieces: int) -> list[np.ndarray]:
         wholes, scores = self._wholes(posts, pieces), [np.zeros(len(p.tokens)) for p in posts]
         embed = self.network.get_input_embeddings()
-        for rows, ids, owners, _ in self._batches(posts, lambda _: STEPS, pieces):
+        for rows, ids, owners, _ in self._batches(posts, lambda _: self.steps, pieces):
             hidden = torch.where(owners < 0, ids, self.hidden_id)
+            path = {"n_steps": self.steps, "method": RULES[self.rule]}
             found = IntegratedGradients(self._from_embeddings).attribute(
-                embed(ids), embed(hidden), wholes[rows].argmax(1), n_steps=STEPS
+                embed(ids), embed(hidden), wholes[rows].argmax(1), **path
             )
             for row, own, values in zip(rows, owners.numpy(), found.sum(-1).numpy(), strict=True):
                 np.add.at(scores[row], own[own >= 0], values[own >= 0])
@@ -190,6 +193,7 @@ class PromptedPeer(Peer):
     """SmolLM2, asked about a post under a policy. Only its two answers' logits are computed."""
 
     name = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    rule, steps = "midpoint", 32
     answers = MappingProxyType({"hate": " yes", "not hate": " no"})
 
     def _opened(self) -> tuple[torch.nn.Module, list[str], int]:

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import captum_transformer
 import numpy as np
-from captum_transformer import AFTER, BEFORE, LIBRARIES, PEERS, POLICY, STEPS, Peer
+from captum_transformer import AFTER, BEFORE, LIBRARIES, PEERS, POLICY, Peer
 from timing import race, run_python, timed
 
 import hsinterp
@@ -29,8 +29,6 @@ PROMPT = f"{BEFORE} {{text}}{AFTER}"
 # How many tweets occlusion gets, and integrated gradients.
 COUNTS = {"distilbert": (200, 30), "smollm2": (60, 4)}
 TOLERANCE = 1e-4
-# By default we take more steps for a text whose sum is off, and Captum would not.
-OPTIONS = {"occlusion": {}, "integrated-gradients": {"steps": STEPS}}
 
 
 def report(what: str, ours: float, theirs: float) -> None:
@@ -75,8 +73,13 @@ class Contest:
     def in_turns(self, posts: list[Post], method: str, theirs: Callable) -> tuple[np.ndarray, list]:
         """Both sides' total times, and each post on which they differ, with both sides' scores."""
 
+        # By default we take more steps for a text whose sum is off, and Captum would not.
+        options = (
+            {} if method == "occlusion" else {"rule": self.kind.rule, "steps": self.kind.steps}
+        )
+
         def ours(posts: Sequence[Post]) -> list[np.ndarray]:
-            found = hsinterp.attribute(self.model, posts, method=method, **OPTIONS[method])
+            found = hsinterp.attribute(self.model, posts, method=method, **options)
             return [each.scores for each in found]
 
         ours(posts)  # Compiles.

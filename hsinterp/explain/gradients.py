@@ -24,6 +24,7 @@ from hsinterp.models.sites import CHARACTERS, EMBEDDINGS, unedited
 from hsinterp.text.tokens import Post
 
 Baseline = Literal["unknown", "zero"]
+Rule = Literal["gauss-legendre", "midpoint"]
 
 STEPS = 50
 _FINER_STEPS = (200, 800)  # By default, for a text whose gap is still large.
@@ -73,6 +74,7 @@ def integrated_gradients(
     *,
     target: str | None = None,
     steps: int | None = None,
+    rule: Rule = "gauss-legendre",
     baseline: Baseline = "unknown",
     log_odds: bool = False,
 ) -> Attribution:
@@ -86,8 +88,10 @@ def integrated_gradients(
         classifier: One with the site ``embeddings``, or ``characters``.
         text: The text to explain.
         target: The class to explain. By default it is the predicted one.
-        steps: The points on the path, placed by the Gauss-Legendre rule. By default 50, then 200
-            and 800 while the gap is large. A gap that stays large is warned of.
+        steps: The points on the path. By default 50, then 200 and 800 while the gap is large. A
+            gap that stays large is warned of.
+        rule: Where the points go. ``gauss-legendre`` is Captum's default. ``midpoint`` spaces them
+            evenly, and on a transformer needs about a third fewer for the same gap.
         baseline: ``unknown`` starts every token as ``<unk>``, and ``zero`` as a zero vector.
         log_odds: Explain log(p / (1 − p)), which goes on moving where p is stuck near 0 or 1.
             ``details`` then holds ``baseline_log_odds`` too, and a gap over 0.2 is large.
@@ -103,7 +107,7 @@ def integrated_gradients(
     classifier = for_target(classifier, target, text)
     posts = [single_post(as_predictor(classifier), text)]
     return integrated_gradients_all(
-        classifier, posts, [target], steps=steps, baseline=baseline, log_odds=log_odds
+        classifier, posts, [target], steps=steps, rule=rule, baseline=baseline, log_odds=log_odds
     )[0]
 
 
@@ -130,6 +134,7 @@ def integrated_gradients_all(
     targets: Targets,
     *,
     steps: int | None = None,
+    rule: Rule = "gauss-legendre",
     baseline: Baseline = "unknown",
     log_odds: bool = False,
 ) -> list[Attribution]:
@@ -141,9 +146,8 @@ def integrated_gradients_all(
     rough = list(range(len(posts)))
     for count in [steps] if steps else [STEPS, *_FINER_STEPS]:
         chosen = [posts[at] for at in rough], [targets[at] for at in rough]
-        found |= zip(
-            rough, _integrated(classifier, *chosen, count, baseline, log_odds), strict=True
-        )
+        results = _integrated(classifier, *chosen, _points(rule, count), baseline, log_odds)
+        found |= zip(rough, results, strict=True)
         gaps = {at: abs(found[at].details["completeness_gap"]) for at in rough}
         if not (rough := [at for at in rough if gaps[at] > large]):
             break
@@ -155,16 +159,25 @@ def integrated_gradients_all(
     return list(found.values())
 
 
+def _points(rule: Rule, steps: int) -> tuple[np.ndarray, np.ndarray]:
+    """How far along the path each point is, and its weight."""
+    if rule == "midpoint":
+        return (np.arange(steps) + 0.5) / steps, np.full(steps, 1 / steps)
+    if rule != "gauss-legendre":
+        raise InputError(f"rule must be 'gauss-legendre' or 'midpoint', not {rule!r}.")
+    return roots_sh_legendre(steps)
+
+
 def _integrated(
     model: Classifier,
     posts: Sequence[Post],
     targets: Targets,
-    steps: int,
+    rule: tuple[np.ndarray, np.ndarray],
     baseline: Baseline,
     log_odds: bool,
 ) -> Iterator[Attribution]:
     # The baseline itself is visited first, with no weight, to learn its probability.
-    points, weights = (np.append(0, each) for each in roots_sh_legendre(steps))
+    points, weights = (np.append(0, each) for each in rule)
     paths = _follow_paths(model, posts, targets, points, weights, baseline, log_odds)
     for post, (scores, column, whole, start) in zip(posts, paths, strict=True):
         gap = float(scores.sum()) - (float(whole[column]) - start)

@@ -148,7 +148,7 @@ def _follow_in_packs(
         post, point = np.divmod(pack.texts, steps)
         here = _of(goal, post)._replace(rest=goal.rest[post, point])
         weights = np.where(pack.texts == EMPTY, 0, path.weights[point])
-        return pack, logits, at, *pull_back(_pulls(logits, here, weights, path.log_odds))
+        return pack, logits, at, pull_back(_pulls(logits, here, weights, path.log_odds))[0]
 
     def logits_while_adding_slopes() -> Iterator[tuple[Pack, np.ndarray]]:
         copies = Rows.of_lengths(np.repeat(ids.lengths, steps).tolist(), network.scale)

@@ -69,7 +69,8 @@ def read_whole(network: Any, batch: Batch, sites: tuple[str, ...] | None, steps:
 
 
 def _by_layer(network: Packed, batch: Batch, sites: tuple[str, ...], steps: Steps) -> Reading:
-    mask, whole = np.asarray(batch.mask), np.ones((1, 1), bool)
+    mask: Any = np.asarray(batch.mask)
+    whole = np.ones((1, 1), bool)
     masks = {
         site: whole if site in (UNITS, LOGITS) else unpadded(site.split(".")[-1], mask)
         for site in sites

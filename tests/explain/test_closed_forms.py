@@ -77,6 +77,16 @@ def test_gradients_of_logistic_regression():
     assert path.details["baseline_probability"] == pytest.approx(start)
 
 
+def test_the_midpoint_rule_averages_the_slopes_in_the_middle_of_equal_parts():
+    model, text = linear(in_logits=True), "a b c d a"
+    steps = weights_of(text) - UNKNOWN_WEIGHT
+    along = expit(0.2 + 5 * UNKNOWN_WEIGHT + np.array([1, 3, 5]) / 6 * steps.sum())
+    found = hsinterp.integrated_gradients(model, text, rule="midpoint", steps=3)
+    assert found.scores == pytest.approx(steps * np.mean(along * (1 - along)), abs=1e-6)
+    with pytest.raises(hsinterp.InputError, match="'gauss-legendre' or 'midpoint', not 'simpson'"):
+        hsinterp.integrated_gradients(model, text, rule="simpson")
+
+
 @pytest.mark.slow
 def test_skipping_the_convolution_on_the_path_changes_nothing(shipped):
     found = hsinterp.integrated_gradients(shipped, "the referee was a damn fool", steps=20)

@@ -126,13 +126,13 @@ class Packed:
 
     def read(self, batch: Batch, sites: Collection[str], steps: Steps) -> dict[str, Array]:
         """A padded batch's values at these sites, with a row for each text. It runs no further."""
-        lengths, found = np.asarray(batch.mask).sum(axis=1).tolist(), {}
-        pack = lay_out([[row] for row in range(len(lengths))], batch.ids.shape, lengths, slots=1)
-        pack, adding = shard_rows(pack), {at: Partial(jnp.add, step) for at, step in steps.items()}
-        value = self.embed(batch.ids, pack)
+        (rows, width), lengths = batch.ids.shape, np.asarray(batch.mask).sum(axis=1).tolist()
+        pack = shard_rows(lay_out([[row] for row in range(rows)], (rows, width), lengths, slots=1))
+        adding = {site: Partial(jnp.add, step) for site, step in steps.items()}
+        value, found = self.embed(batch.ids, pack), {}
         for number, site in enumerate(self.sites):
             found[site] = value = value + steps[site] if site in steps else value
-            if not (left := set(sites) - set(found)) or left <= {UNITS, LOGITS}:
+            if (left := set(sites) - set(found)) <= {UNITS, LOGITS}:
                 break
             layer = f"layers.{number}."
             inner = [at for at in left - set(self.sites) if at.startswith(layer)]
@@ -140,17 +140,15 @@ class Packed:
             value, values = self.through_layer(number, value, pack, changes)
             found |= {layer + name: each for name, each in values.items()}
         if left:
-            outputs = self._outputs(value, pack, site, adding)
+            outputs = self._outputs(value, pack, site, steps)
             found |= {at: outputs[at][:, 0] for at in left}
         return {site: found[site] for site in sites}
 
     def logits(self, value: Stream, pack: Pack, site: str = EMBEDDINGS) -> Logits:
         """Each text's logits, given the value at one of the sites."""
-        return self._outputs(value, pack, site)[LOGITS]
+        return self._outputs(value, pack, site, {})[LOGITS]
 
-    def _outputs(
-        self, value: Stream, pack: Pack, site: str, changes: Mapping[str, Any] | None = None
-    ) -> dict[str, Array]:
+    def _outputs(self, value: Stream, pack: Pack, site: str, steps: Steps) -> dict[str, Array]:
         stream, first = value, self.sites.index(site)
         if site == EMBEDDINGS:
             stream = stages.enter(self._ends, value, pack.positions, self._dropout(0))
@@ -159,12 +157,11 @@ class Packed:
         if self._ends.pooled != "mean" and layers and not layers[-1][1]:
             last, _ = layers.pop()
         for at, (layer, edits) in enumerate(layers, first):
-            stream = stages.advance(
-                layer, edits, stream, pack, self._earlier[at], self._dropout(at + 1)
-            )
+            dropout = self._dropout(at + 1)
+            stream = stages.advance(layer, edits, stream, pack, self._earlier[at], dropout)
         edits = self._edits(UNITS) | self._edits(LOGITS)
-        for at in {UNITS, LOGITS} & set(changes or ()):
-            edits[at] = (*edits.get(at, ()), changes[at])  # type: ignore[index]
+        for name in {UNITS, LOGITS} & set(steps):
+            edits[name] = (*edits.get(name, ()), Partial(jnp.add, steps[name]))
         dropout = self._dropout(len(self.sites))
         return stages.leave(self._ends, last, edits, stream, pack, self._earlier[-1], dropout)
 
@@ -184,7 +181,7 @@ class Packed:
 
         def outputs(pack: Pack) -> tuple[Pack, list[Array]]:
             pieces, sent = shard_rows((ids.values[ids.places(pack.owners, pack.positions)], pack))
-            found = network._outputs(self.embed(pieces, sent), sent, EMBEDDINGS)
+            found = network._outputs(self.embed(pieces, sent), sent, EMBEDDINGS, {})
             return pack, [found[site] for site in sites]
 
         done = list(run_all(outputs, rows.packs()))

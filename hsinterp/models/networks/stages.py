@@ -30,7 +30,7 @@ class Dropout:
     """One stage's dropout, as an argument of a compiled function."""
 
     key: PRNGKeyArray | None = None
-    stage: int | None = None
+    stage: Any = None
     rate: float = field(default=0, metadata={"static": True})
 
     def started(self) -> Callable[[Array], Array]:
