@@ -57,7 +57,16 @@ class Blueprint:
 
     def outline(self, *, vocabulary_size: int, classes: int) -> Any:
         """A network with shapes and no weights. Drawing random ones would compile programs."""
-        return nnx.eval_shape(lambda: self.build(vocabulary_size=vocabulary_size, classes=classes))
+        sizes = {"vocabulary_size": vocabulary_size, "classes": classes}
+        if self.name != "transformer":
+            return nnx.eval_shape(lambda: self.build(**sizes))
+        # Tracing a layer's random weights is slow, so layers of one kind are copies.
+        rows = self.options["layers"] or [{}] * self.options["depth"]
+        kinds = [row for at, row in enumerate(rows) if rows.index(row) == at]
+        short = Blueprint(self.name, self.options | {"layers": kinds})
+        network = nnx.eval_shape(lambda: short.build(**sizes))
+        network.layers = nnx.List(nnx.clone(network.layers[kinds.index(row)]) for row in rows)
+        return network
 
     def following(self, network: Any) -> "Blueprint":
         """A copy that takes up the options which can be changed on a network after it is built."""
