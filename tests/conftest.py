@@ -120,3 +120,18 @@ def linear_model():
         return hsinterp.Classifier(MeanOfWords(table, head), hsinterp.Vocabulary(WORDS), labels)
 
     return build
+
+
+@pytest.fixture
+def log_compiles():
+    """As `jax.log_compiles`, which would miss what other threads compile."""
+
+    @contextmanager
+    def logged():
+        jax.config.update("jax_log_compiles", True)
+        try:
+            yield
+        finally:
+            jax.config.update("jax_log_compiles", False)
+
+    return logged

@@ -10,7 +10,7 @@ import numpy as np
 
 from hsinterp.errors import InputError
 from hsinterp.models.predictor import Hiding, Predictor
-from hsinterp.runtime.streams import chunks
+from hsinterp.runtime.streams import chunks, progress_if_long
 from hsinterp.text.tokens import Post
 
 _TOKENS_IN_MEMORY = 500_000
@@ -75,5 +75,6 @@ def predict_hidden(
         )
         for (index, _), output in zip(chunk, read([variant for _, variant in chunk]), strict=True)
     )
-    for _, group in groupby(outputs, key=lambda pair: pair[0]):
+    by_post = groupby(outputs, key=lambda pair: pair[0])
+    for _, group in progress_if_long(by_post, "Hiding words", len(posts)):
         yield np.array([output for _, output in group])

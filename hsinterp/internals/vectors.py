@@ -13,7 +13,6 @@ from hsinterp.models.edits import by_position
 from hsinterp.models.site_names import require_classifier, require_site, site_outlines, site_shapes
 from hsinterp.models.site_reader import SiteReader
 from hsinterp.models.sites import LOGITS
-from hsinterp.runtime.streams import progress
 from hsinterp.text.tokens import Post, Texts
 
 
@@ -69,7 +68,7 @@ def stream_positions(
 ) -> Iterator[tuple[np.ndarray, dict[str, Positions]]]:
     """Yield a batch's indices among the posts, and its vectors at each site."""
     reader = SiteReader(model, sites, posts)
-    for rows, batch in progress(model.batches(posts), "Reading sites"):
+    for rows, batch in model.batches(posts):
         found, texts = jax.device_get(reader.read(batch)), slice(len(rows))
         yield rows, {site: Positions.of(*(part[site][texts] for part in found)) for site in sites}
 

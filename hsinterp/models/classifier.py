@@ -301,7 +301,7 @@ class Classifier(Predictor):
         if self.max_tokens:
             lengths = [min(length, self.max_tokens) for length in lengths]
         plans = list(plan_batches(lengths, budget))
-        for indices, (rows, width) in progress_if_long(plans) if self.reads_pieces else plans:
+        for indices, (rows, width) in progress_if_long(plans):
             members = [posts[index] for index in indices]
             yield indices, shard_rows(self.encode(members, (shardable(rows), width)))
 

@@ -19,7 +19,7 @@ from hsinterp.models.function_outputs import (
     in_order,
 )
 from hsinterp.models.odds import as_log_odds
-from hsinterp.runtime.streams import chunks
+from hsinterp.runtime.streams import chunks, progress_if_long
 from hsinterp.text.labels import label_key
 from hsinterp.text.masking import mask
 from hsinterp.text.rewriting import rewritten
@@ -203,7 +203,7 @@ class FunctionPredictor(Predictor):
 
     def _outputs(self, texts: Texts) -> np.ndarray:
         strings = (post.text for post in as_posts(texts))
-        parts = [self._call(chunk) for chunk in chunks(strings, self.batch_size)]
+        parts = list(map(self._call, progress_if_long(list(chunks(strings, self.batch_size)))))
         return np.concatenate(parts) if parts else np.empty((0, len(self.labels)))
 
     def _call(self, texts: list[str]) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property, partial
 from typing import Any, TypeVar
@@ -85,6 +85,8 @@ def progress(
     return bar(disable=not is_watched())
 
 
-def progress_if_long(batches: Sequence[Item]) -> Iterable[Item]:
-    """Show a transformer's progress through its batches, once there has been a wait."""
-    return progress(batches, "Running the model", delay=_LONG_WAIT)
+def progress_if_long(
+    items: Iterable[Item], description: str = "Running the model", total: int | None = None
+) -> Iterable[Item]:
+    """Show progress once there has been a wait."""
+    return progress(items, description, total, _LONG_WAIT)

@@ -91,9 +91,9 @@ def test_the_incremental_path_gives_the_units_too(shipped):
 
 
 @pytest.mark.slow
-def test_a_new_length_compiles_nothing(shipped, caplog):
+def test_a_new_length_compiles_nothing(shipped, caplog, log_compiles):
     hsinterp.occlusion(shipped, "hello")
-    with jax.log_compiles():
+    with log_compiles():
         for length in range(64):
             hsinterp.occlusion(shipped, "day " * length)
         assert "Compiling" not in caplog.text

@@ -87,11 +87,13 @@ def take_head(values, head, heads):
 
 
 @pytest.mark.slow
-def test_a_sweep_of_heads_equals_a_loop_of_interventions_and_compiles_once(bert, caplog):
+def test_a_sweep_of_heads_equals_a_loop_of_interventions_and_compiles_once(
+    bert, caplog, log_compiles
+):
     texts, sources = ["the good day", "good day"], ["good day the", "day good"]
     options = {"target": bert.labels[1], "by": "head"}
     stages.open_layer.clear_cache()
-    with jax.log_compiles():
+    with log_compiles():
         patch(bert, texts, sources, sites="layers.0.heads", **options)
         assert "Compiling jit(open_layer)" in caplog.text
         caplog.clear()

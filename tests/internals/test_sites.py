@@ -108,14 +108,14 @@ def patch(values, stream):
 
 
 def test_patching_a_whole_stream_gives_the_other_texts_answer_and_compiles_once(
-    transformer, caplog
+    transformer, caplog, log_compiles
 ):
     site, others = "layers.0.stream", ["the goblins", "a day", "what film"]
     for number, other in enumerate(others):
         edit = Partial(patch, activations(transformer, other, site)[0])
         expected = transformer.predict_proba(other)
         caplog.clear()
-        with jax.log_compiles():
+        with log_compiles():
             found = intervene(transformer, {site: edit}).predict_proba("the fair")
         np.testing.assert_allclose(found, expected, atol=1e-6)
         assert ("Compiling" in caplog.text) == (number == 0)

@@ -254,10 +254,10 @@ def test_a_part_that_a_reader_swaps_in_is_used(part):
     np.testing.assert_allclose(after, plain.predict_proba("good day"), atol=1e-5)
 
 
-def test_a_sentence_of_a_new_length_compiles_nothing(caplog):
+def test_a_sentence_of_a_new_length_compiles_nothing(caplog, log_compiles):
     model = quick_and_plain("first piece")[0]
     hsinterp.occlusion(model, "day")
-    with jax.log_compiles():
+    with log_compiles():
         for length in range(30):
             hsinterp.occlusion(model, "day " * length)
         assert "Compiling" not in caplog.text

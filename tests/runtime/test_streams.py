@@ -2,12 +2,15 @@
 
 import os
 import threading
+from itertools import count
 
 import pytest
 from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_notebook
 
+import hsinterp
 from hsinterp import InputError
+from hsinterp.runtime import streams
 from hsinterp.runtime.streams import map_ahead
 
 CELL = """
@@ -23,6 +26,27 @@ def test_in_jupyterlab_a_finished_bar_leaves_no_red_box():
     bar, printed = cell.outputs
     assert bar.data == {"text/plain": ""}
     assert (printed.name, printed.text) == ("stdout", "6\n")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "method", "bar"),
+    [
+        ("cnn-gru", "occlusion", "Running the model"),
+        ("cnn-gru", "lime", "Hiding words"),
+        ("cnn-gru", "gradient-x-input", "Running the model"),
+        (None, "occlusion", "Running the model"),
+    ],
+)
+def test_explaining_shows_progress_once_it_has_taken_a_while(
+    name, method, bar, monkeypatch, capsys
+):
+    model = hsinterp.load(name) if name else lambda texts: [[0.5, 0.5]] * len(texts)
+    monkeypatch.setattr(streams, "is_watched", lambda: True)
+    for seconds_a_tick, is_shown in [(0.001, False), (3, True)]:
+        monkeypatch.setattr("tqdm.std.time", count(step=seconds_a_tick).__next__)
+        hsinterp.attribute(model, ["what a lovely day", "go team"], method=method)
+        assert (bar in capsys.readouterr().err) == is_shown
 
 
 def test_the_next_item_is_prepared_while_this_one_is_in_use():

@@ -24,6 +24,7 @@ from hsinterp.models.classifier import Classifier
 from hsinterp.models.networks.cnn_gru import CNNGRU, FILTER_WIDTH, POOL_WIDTH
 from hsinterp.models.networks.layers import GRU
 from hsinterp.runtime.devices import compiled, run_all, shard_rows, shardable
+from hsinterp.runtime.streams import progress_if_long
 from hsinterp.text.batches import PADDING_ID, pad
 from hsinterp.text.tokens import Post
 from hsinterp.text.vocabulary import UNKNOWN_ID
@@ -197,8 +198,9 @@ def _occlude(
         return members, _occlude_block(network, tables, shard_rows(ids), longest, read)
 
     found: dict[int, np.ndarray] = {}
+    blocks = progress_if_long(list(_blocks(lengths)))
     # A block is too small for XLA to share among cores by itself.
-    for members, outputs in run_all(run, _blocks(lengths), os.cpu_count() or 1):
+    for members, outputs in run_all(run, blocks, os.cpu_count() or 1):
         found |= zip(members.tolist(), outputs, strict=False)
     return [found[index][: length + 1] for index, length in enumerate(lengths.tolist())]
 

@@ -17,6 +17,7 @@ from hsinterp.internals.concepts.examples import FEWEST_GROUPS, checked_examples
 from hsinterp.internals.vectors import chosen_sites, text_vectors
 from hsinterp.metrics.intervals import Estimate, bootstrap
 from hsinterp.models.classifier import Classifier
+from hsinterp.runtime.streams import progress_if_long
 from hsinterp.text.tokens import Texts
 from hsinterp.views.charts import Charted, interval_chart, reference_line
 
@@ -126,6 +127,6 @@ def probe(
     features = {BAG_OF_WORDS: bags} | text_vectors(model, examples.posts, sites)
     scores = [
         probe_accuracy(each, examples.codes, examples.groups, seed=seed)
-        for each in features.values()
+        for each in progress_if_long(features.values(), "Fitting probes")
     ]
     return Probes(pd.DataFrame(scores, pd.Index(features, name="site")), 1 / len(examples.values))
