@@ -62,9 +62,10 @@ views.prose(f"""
 # It was trained once, with untuned settings, and the check with the best validation macro-F1 was
 # kept. No HateCheck case was trained on or used to choose a weight, and the threshold is one half.
 # We made it read line breaks as spaces afterwards, on finding that a harmless second line
-# overturned many verdicts on those cases. `hsinterp reproduce moderator` takes 66 minutes on one
-# core and 5.4 GB, and keeps snapshots from which it resumes. It multiplies in bfloat16, which is
-# slow on a processor that lacks such products.
+# overturned many verdicts on those cases. The shipped weights were trained with products in
+# bfloat16, in 66 minutes on one core and 5.4 GB. `hsinterp reproduce moderator` multiplies in
+# float32, so expect it to take longer and to give slightly different weights. It keeps snapshots
+# from which it resumes.
 #
 # ## With no policy given
 #

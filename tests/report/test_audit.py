@@ -131,6 +131,25 @@ def test_a_low_sample_bounds_what_the_model_reads():
     assert "We edited 5," in words(found, "evasion")
 
 
+@pytest.mark.slow
+def test_a_transformer_reads_each_text_once_and_gets_the_same_page(monkeypatch):
+    model = hsinterp.load(Path(__file__).parents[1] / "fixtures" / "pretrained" / "bert")
+    texts = [" ".join(each) for each in product(["the", "a"], ["good", "fair"], ["day", "film"])]
+    posts, read = pd.DataFrame({"text": texts, "label": list(model.labels[:2]) * 4}), []
+    predict = hsinterp.Classifier.predict_proba
+
+    def recording(model, texts):
+        read.extend(asked := model.as_posts(texts))
+        return predict(model, asked)
+
+    monkeypatch.setattr(hsinterp.Classifier, "predict_proba", recording)
+    remembered = hsinterp.audit(model, posts, sample=4)
+    assert len(read) == len(set(read)) > len(posts)
+    monkeypatch.setattr("hsinterp.report.audit._remembering", lambda model: model)
+    assert hsinterp.audit(model, posts, sample=4).html == remembered.html
+    assert "units" not in remembered.left_out
+
+
 def test_long_posts_shrink_the_sample():
     posts = pd.DataFrame({"text": [f"{'a' * n} " + "b " * 99 for n in range(1, 9)], "label": "wet"})
     assert len(Evidence.gather(MODEL, posts, sample=10).affordable(np.arange(8))) == 2
