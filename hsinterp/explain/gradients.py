@@ -91,7 +91,7 @@ def integrated_gradients(
         steps: The points on the path. By default 50, then 200 and 800 while the gap is large. A
             gap that stays large is warned of.
         rule: Where the points go. ``gauss-legendre`` is Captum's default. ``midpoint`` spaces them
-            evenly, and on a transformer needs about a third fewer for the same gap.
+            evenly, and on ``moderator`` needs about a third fewer for the same gap.
         baseline: ``unknown`` starts every token as ``<unk>``, and ``zero`` as a zero vector.
         log_odds: Explain log(p / (1 − p)), which goes on moving where p is stuck near 0 or 1.
             ``details`` then holds ``baseline_log_odds`` too, and a gap over 0.2 is large.

@@ -1,6 +1,7 @@
 """Each family's settings are honoured or refused, and every method works on each."""
 
 import json
+import re
 from functools import cache
 from pathlib import Path
 
@@ -89,19 +90,22 @@ def test_a_text_with_no_piece_has_an_even_answer():
     assert hsinterp.integrated_gradients(tiny("qwen3"), "").scores.shape == (0,)
 
 
-def test_a_long_row_attends_in_blocks_with_the_same_result_and_less_memory(monkeypatch):
+def test_a_long_row_attends_in_blocks_with_the_same_result_and_smaller_arrays(monkeypatch):
     settings = Settings(8, 4, 2, 2, 8, rotary_base=100.0, causal=True, window=300)
     layer = Layer(settings, rngs=nnx.Rngs(0))
     stream = np.random.default_rng(0).normal(size=(2, 700, 8)).astype(np.float32)
     inputs = stream, np.arange(700)[None], (np.arange(700) < [[700], [600]])[:, None]
-    found, memory = [], []
+    found, largest = [], []
     for at_once in (64, 700):
         monkeypatch.setattr(transformer_layer, "_READERS_AT_ONCE", at_once)
         compiled = jax.jit(lambda *x: layer(*x)).lower(*inputs).compile()
         found.append(compiled(*inputs))
-        memory.append(compiled.memory_analysis().temp_size_in_bytes)
+        # XLA's own count of memory leaves out what it hands to a library.
+        shapes = re.findall(r"f32\[([\d,]+)\]", compiled.as_text())
+        largest.append(max(np.prod([*map(int, shape.split(","))]) for shape in shapes))
     np.testing.assert_allclose(*found, atol=1e-5)
-    assert memory[0] < memory[1] / 2
+    assert largest[1] == 2 * 4 * 700 * 700  # A score for each row, head, reader and key.
+    assert largest[0] < largest[1] / 4
 
 
 @each_kind
