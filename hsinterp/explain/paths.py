@@ -31,7 +31,7 @@ from hsinterp.text.tokens import Post
 # Every row is run at every step, so batches are small and a half-empty one costs little.
 _LIGHT = Budget(1024, few_rows=(1,), spare=LIGHT.spare)
 # With more, the memory of each backward pass goes back to the system, and must be fetched anew.
-_PIECES_IN_A_PACK = 512
+_PIECES_IN_A_PACK = 320
 # For each post, its tokens' scores, and its logits at every point.
 _Followed = tuple[list[np.ndarray], Float[np.ndarray, "posts steps classes"]]
 
