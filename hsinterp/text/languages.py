@@ -13,7 +13,6 @@ from hsinterp.text.tokens import Post
 _RULED_OUT = 0.01
 _FEWEST_WORDS = 3
 _POSTS_SAMPLED, _STRAYS_ALLOWED = 200, 0.05
-_WORD = regex.compile(r"\p{L}")
 # Such a token is a whole phrase, and needs no neighbours.
 _UNSPACED = regex.compile(r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Katakana}]")
 
@@ -27,7 +26,7 @@ def _identifier() -> Any:
 
 def word_places(post: Post) -> list[int]:
     """Which tokens are words, and not handles, links, numbers, emoji or punctuation."""
-    return [at for at, token in enumerate(post.tokens) if _WORD.match(token)]
+    return [at for at, token in enumerate(post.tokens) if token[:1].isalpha()]
 
 
 def _likelihoods(post: Post) -> dict[str, float]:
