@@ -8,6 +8,8 @@ import sys
 import tempfile
 import warnings
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -28,7 +30,7 @@ QUESTION = {
     "prompt": "Policy: Remove hate against any group.\nPost: {text}\nRemove?",
     "answers": {"hate": " yes", "not hate": " no"},
 }
-BATCH = 32
+BATCH, MOST_PIECES = 32, 2048  # In a step, on both sides.
 TWEETS = {MINILM: 20 * BATCH, SMOLLM2: 5 * BATCH}
 
 
@@ -52,8 +54,9 @@ def torch_epoch(name: str, posts: pd.DataFrame, library: str) -> Callable[[], No
         rows = sorted(
             zip(tokeniser([*texts]).input_ids, labels, strict=True), key=lambda x: len(x[0])
         )
-        for start in range(0, len(rows), BATCH):
-            ids, truth = zip(*rows[start : start + BATCH], strict=True)
+        while rows:
+            fits = sum(n * len(row[0]) <= MOST_PIECES for n, row in enumerate(rows[:BATCH], 1))
+            (ids, truth), rows = zip(*rows[:fits], strict=True), rows[fits:]
             batch = tokeniser.pad({"input_ids": [*ids]}, return_tensors="pt")
             model(**batch, labels=torch.tensor(truth), use_cache=False).loss.backward()
             optimiser.step()
@@ -71,16 +74,22 @@ def our_epoch(name: str, posts: pd.DataFrame) -> Callable[[], object]:
     return lambda: hsinterp.fit(model, posts, posts.head(2), settings=settings)
 
 
-def epoch() -> None:
-    """An epoch of adapters on real tweets. The first turn compiles, and the best is kept."""
-    tweets = hsinterp.load_corpus("davidson", "train").sample(frac=1, random_state=0)
-    tweets = tweets.assign(label=tweets["label"].map(lambda x: x if x == "hate" else "not hate"))
+def best_epoch(name: str, side: str) -> float:
+    """The seconds of an epoch on real tweets. The first turn compiles, and the best is kept."""
+    keep_freed_memory()  # As `hsinterp train` does. PyTorch gets it too.
     warnings.simplefilter("ignore", hsinterp.HsinterpWarning)
-    for name, count in TWEETS.items():
-        peers = [torch_epoch(name, tweets[:count], library) for library in LIBRARIES]
-        ours, *theirs = race(our_epoch(name, tweets[:count]), *peers, repeats=2)
-        ratios = map("{} {:.2f}".format, LIBRARIES, (each / ours for each in theirs))
-        print(f"{name}, {count} tweets: ours {ours:.1f} s. Ratios:", *ratios, flush=True)
+    tweets = hsinterp.load_corpus("davidson", "train").sample(TWEETS[name], random_state=0)
+    tweets = tweets.assign(label=tweets["label"].map(lambda x: x if x == "hate" else "not hate"))
+    return race(our_epoch(name, tweets) if side == "ours" else torch_epoch(name, tweets, side))[0]
+
+
+def epoch() -> None:
+    """Each side has a process to itself, so that the memory it keeps is not added to the next."""
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        for name, count in TWEETS.items():
+            ours, *theirs = pool.map(partial(best_epoch, name), ("ours", *LIBRARIES))
+            ratios = map("{} {:.2f}".format, LIBRARIES, (each / ours for each in theirs))
+            print(f"{name}, {count} tweets: ours {ours:.1f} s. Ratios:", *ratios, flush=True)
 
 
 def command() -> None:
@@ -98,6 +107,5 @@ def command() -> None:
 
 
 if __name__ == "__main__":
-    keep_freed_memory()  # As `hsinterp train` does. PyTorch, in this process, gets it too.
     for part in sys.argv[1:] or ["epoch", "command"]:
         {"epoch": epoch, "command": command}[part]()

@@ -2,7 +2,7 @@
 
 import operator
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from hsinterp.runtime.streams import chunks, progress_if_long
 EMPTY = -1
 # Attention costs a row's width for each piece, so a row is only as wide as its longest text needs.
 _NARROW, _WIDE, _TEXTS_IN_A_ROW = 64, 128, 8
+_SLACK = 3  # So much padding costs a narrow row less than a wide row's attention would.
 # Texts that share a start need a row of twice their length, until its attention costs too much.
 _WIDEST_SHARED, _BRANCHES_IN_A_ROW = 512, 16
 # Products run fastest on a large pack, which one sentence's copies would leave mostly empty.
@@ -149,7 +150,7 @@ def _fill_rows(lengths: Sequence[int], narrowest: int, slots: int) -> dict[int, 
     for text, length in enumerate(lengths):
         waiting[length].append(text)
     while waiting:
-        width = room = max(narrowest, row_width(max(waiting)))
+        width = room = max(narrowest, _next_width(waiting))
         row: list[int] = []
         while len(row) < slots and (fitting := [n for n in waiting if n <= room]):
             # Short texts would use up a wide row's slots, and make its attention costly to them.
@@ -161,6 +162,14 @@ def _fill_rows(lengths: Sequence[int], narrowest: int, slots: int) -> dict[int, 
                 del waiting[length]
         rows[width].append(row)
     return rows
+
+
+def _next_width(lengths: Collection[int]) -> int:
+    """A text of over half a narrow row gets one too, if others can fill the rest of it."""
+    gap = _NARROW - max(lengths)
+    if gap >= 0 and any(_sums(tuple(n for n in lengths if n <= gap), gap)[-1 - _SLACK :]):
+        return _NARROW
+    return row_width(max(lengths))
 
 
 def _best_length(fitting: list[int], waiting: Mapping[int, list[int]], room: int) -> int:

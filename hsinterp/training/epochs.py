@@ -105,9 +105,12 @@ def _stacked(bucket: Examples, counts: list[int]) -> Examples:
 
 def _rows_per_step(bucket: Examples, batch_size: int) -> int:
     budget = _MAX_TOKENS_PER_STEP if bucket.batch.words is None else _MAX_PIECES_PER_STEP
-    if bucket.pack is not None:
-        batch_size = round(batch_size * len(bucket.rows) / (bucket.pack.texts != EMPTY).sum())
-    return max(1, min(batch_size, budget // math.prod(bucket.batch.ids.shape[1:])))
+    most = max(1, budget // math.prod(bucket.batch.ids.shape[1:]))
+    if bucket.pack is None:
+        return min(batch_size, most)
+    rows, posts = len(bucket.rows), (bucket.pack.texts != EMPTY).sum()
+    steps = math.ceil(rows / min(max(1, round(batch_size * rows / posts)), most))
+    return math.ceil(rows / steps)  # Equal steps, so that the last is not mostly repeats.
 
 
 def steps_per_epoch(buckets: Sequence[Examples], batch_size: int) -> int:

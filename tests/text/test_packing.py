@@ -3,6 +3,7 @@
 from itertools import count
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -58,6 +59,15 @@ def test_rows_are_filled_exactly_where_taking_the_longest_would_leave_a_gap():
     made = list(Rows.of_lengths([30] * 64 + [17] * 128).packs())
     assert [pack.texts.shape for pack in made] == [(16, 4)] * 4
     assert not any((pack.slots == EMPTY).any() for pack in made)
+
+
+@pytest.mark.parametrize(
+    ("lengths", "widths"),
+    [([40, 24], {64: 1}), ([40, 21], {64: 1}), ([40, 40, 40], {128: 1}), ([40, 30, 30], {128: 1})],
+)
+def test_a_text_of_over_half_a_narrow_row_gets_one_only_if_others_fill_it(lengths, widths):
+    rows = Rows.of_lengths(lengths).by_width
+    assert {width: len(each) for width, each in rows.items()} == widths
 
 
 def test_long_texts_fill_the_wide_rows_and_leave_short_ones_to_the_narrow():

@@ -11,7 +11,7 @@ import pytest
 import hsinterp
 from hsinterp.models import from_pretrained, named_weights
 from hsinterp.models.networks import stages
-from hsinterp.training.epochs import bucket_examples
+from hsinterp.training.epochs import bucket_examples, shuffled_epoch
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::hsinterp.HsinterpWarning")]
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "pretrained"
@@ -71,6 +71,16 @@ def test_dropout_follows_the_seed():
     first, again, other = (step_taken(model, seed=seed)[name] for seed in (0, 0, 1))
     assert (first == again).all()
     assert abs(first - other).max() > 0.05 * abs(first).max()
+
+
+@pytest.mark.parametrize(("posts", "rows"), [(8, [1]), (40, [3, 3]), (64, [4, 4])])
+def test_a_step_is_not_filled_with_repeats(posts, rows):
+    model = untrained("bert")  # Eight of these posts go in a row.
+    few = model.as_posts(["day"] * posts)
+    buckets = bucket_examples(model, few, np.zeros(posts, int), np.ones(posts), None)
+    steps = list(shuffled_epoch(buckets, 32, np.random.default_rng(0)))
+    assert [len(step.rows) for step in steps] == rows
+    assert sum(step.weights.sum() for step in steps) == posts
 
 
 def test_a_row_pays_for_its_prompt_once_and_each_post_is_reported_with_its_own_loss():

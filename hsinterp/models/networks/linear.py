@@ -17,7 +17,10 @@ class Linear(nnx.Module):
         self.lora = nnx.LoRA(inputs, lora_rank, outputs, rngs=rngs) if lora_rank else None
 
     def __call__(self, x: Float[Array, "*rows inputs"]) -> Float[Array, "*rows outputs"]:
-        y = x @ self.kernel[...]
+        rows = x.reshape(-1, x.shape[-1])  # Or an adapter's gradient would transpose a copy.
+        y = rows @ self.kernel[...]
         if self.bias is not None:
             y += self.bias[...]
-        return y if self.lora is None else y + self.lora(x)
+        if self.lora is not None:
+            y += self.lora(rows)
+        return y.reshape(*x.shape[:-1], y.shape[-1])

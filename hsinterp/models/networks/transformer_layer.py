@@ -202,7 +202,8 @@ class Layer(nnx.Module):
         return self.mix(jax.lax.collapse(tap("heads", gathered), 2))
 
     def _mlp(self, inputs: Stream, tap: Callable[[str, Array], Array]) -> Stream:
-        activation = ACTIVATIONS[self.settings.activation]
+        # A gradient then keeps the activation's input, and not each of its steps.
+        activation = jax.checkpoint(ACTIVATIONS[self.settings.activation], prevent_cse=False)
         # As a matrix, so that XLA applies the activation in place, up to four times as fast.
         pieces = jax.lax.collapse(inputs, 0, 2)
         if self.gate is None:
