@@ -17,8 +17,9 @@ EMPTY = -1
 # Attention costs a row's width for each piece, so a row is only as wide as its longest text needs.
 _NARROW, _WIDE, _TEXTS_IN_A_ROW = 64, 128, 8
 _SLACK = 3  # So much padding costs a narrow row less than a wide row's attention would.
-# Texts that share a start need a row of twice their length, until its attention costs too much.
+# Past this width, attention costs more than sharing a start saves.
 _WIDEST_SHARED, _BRANCHES_IN_A_ROW = 512, 16
+_OPEN_ROWS = 16  # A text may fill a gap in so many of the latest rows.
 # Products run fastest on a large pack, which one sentence's copies would leave mostly empty.
 # These are a processor's sizes.
 _LARGE, _SMALL, _FEWEST_LARGE_PACKS = 1024, 128, 3
@@ -98,21 +99,11 @@ class Rows(NamedTuple):
         lengths = list(map(len, texts))
         if not can_share:
             return cls.of_lengths(lengths, scale)
-        rows: dict[int, list[list[int]]] = {}
-        rooms, shared = defaultdict[int, int](int), [0] * len(texts)
-        # In alphabetical order, a text shares most with the one before it.
-        for text in sorted(range(len(texts)), key=lambda text: tuple(texts[text])):
-            length = lengths[text]
-            width = max(_WIDE, row_width(max(length, min(2 * length, _WIDEST_SHARED))))
-            row = rows[width][-1] if width in rows else []
-            common = shared_start(texts[row[-1]], texts[text]) if row else 0
-            if not 0 < len(row) < _BRANCHES_IN_A_ROW or length - common > rooms[width]:
-                rows.setdefault(width, []).append(row := [])
-                rooms[width], common = width, 0
-            row.append(text)
-            shared[text] = common
-            rooms[width] -= length - common
-        return cls(rows, lengths, shared, scale)
+        # A long shared start repays rows of twice a text's length, and a short one does not.
+        roomy = [max(length, min(2 * length, _WIDEST_SHARED)) for length in lengths]
+        layouts = [_share_rows(texts, least) for least in (lengths, roomy)]
+        choices = [cls(rows, lengths, shared, scale) for rows, shared in layouts]
+        return min(choices, key=lambda each: each.size)
 
     @property
     def size(self) -> int:
@@ -142,6 +133,29 @@ class Rows(NamedTuple):
 def shared_start(ours: Sequence[int], theirs: Sequence[int]) -> int:
     """How many of their first pieces two texts have in common."""
     return [*map(operator.eq, ours, theirs), False].index(False)
+
+
+def _share_rows(
+    texts: Sequence[Sequence[int]], least_widths: Sequence[int]
+) -> tuple[dict[int, list[list[int]]], list[int]]:
+    """Rows by their width, and how much each text shares with the one before it in its row."""
+    rows: dict[int, list[list[int]]] = {}
+    rooms: dict[int, int] = {}  # By a row's first text.
+    shared = [0] * len(texts)
+    # In alphabetical order, a text shares most with the one before it.
+    for text in sorted(range(len(texts)), key=lambda text: tuple(texts[text])):
+        length, width = len(texts[text]), max(_WIDE, row_width(least_widths[text]))
+        for row in rows.setdefault(width, [])[-_OPEN_ROWS:]:
+            common = shared_start(texts[row[-1]], texts[text])
+            if len(row) < _BRANCHES_IN_A_ROW and length - common <= rooms[row[0]]:
+                break
+        else:
+            rows[width].append(row := [])
+            rooms[text], common = width, 0
+        row.append(text)
+        shared[text] = common
+        rooms[row[0]] -= length - common
+    return rows, shared
 
 
 def _fill_rows(lengths: Sequence[int], narrowest: int, slots: int) -> dict[int, list[list[int]]]:

@@ -48,6 +48,18 @@ def test_copies_with_a_hidden_word_share_all_that_comes_before_it():
     assert (pack.slots != EMPTY).sum() == 11 + sum(range(1, 13))
 
 
+@pytest.mark.parametrize(("prompt", "widths"), [(2, {128: 4}), (90, {256: 1})])
+def test_only_a_long_shared_start_gets_a_row_of_twice_its_texts_length(prompt, widths):
+    texts = [[0] * prompt + [own] * (120 - prompt) for own in range(1, 5)]
+    rows = Rows.of(texts, can_share=True)
+    assert {width: len(each) for width, each in rows.by_width.items()} == widths
+
+
+def test_a_text_that_shares_nothing_fills_a_gap_in_an_earlier_row():
+    texts = [[1] * 100, [2] * 100, [3] * 28, [4] * 28]
+    assert Rows.of(texts, can_share=True).by_width == {128: [[0, 2], [1, 3]]}
+
+
 def test_a_file_of_short_texts_takes_one_shape_and_little_padding():
     made = list(Rows.of_lengths(np.random.default_rng(0).integers(8, 33, 4000).tolist()).packs())
     assert len({pack.slots.shape for pack in made}) == 1
