@@ -1,9 +1,15 @@
 """Flax's linear layer, with a place for a LoRA adapter."""
 
+from functools import partial
 from typing import Any
 
 from flax import nnx
+from jax.ad_checkpoint import checkpoint_name
 from jaxtyping import Array, Float
+
+# Marks a value as too costly for a gradient to compute again. It changes no number.
+COSTLY = "costly"
+costly = partial(checkpoint_name, name=COSTLY)
 
 
 class Linear(nnx.Module):
@@ -23,4 +29,4 @@ class Linear(nnx.Module):
             y += self.bias[...]
         if self.lora is not None:
             y += self.lora(rows)
-        return y.reshape(*x.shape[:-1], y.shape[-1])
+        return costly(y).reshape(*x.shape[:-1], y.shape[-1])

@@ -10,7 +10,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, PRNGKeyArray
 
 from hsinterp.models.networks.layers import quick_dropout
-from hsinterp.models.networks.linear import Linear
+from hsinterp.models.networks.linear import COSTLY, Linear
 from hsinterp.models.networks.packed_edits import edited_pieces, edited_texts
 from hsinterp.models.networks.transformer import Transformer
 from hsinterp.models.networks.transformer_layer import KeysAndValues, Layer, Stream
@@ -106,9 +106,9 @@ def _run_layer(
     return layer(stream, *reading, tap=partial(edited_pieces, edits, pack), drop=dropout.started())
 
 
-# A gradient then keeps only the products with weights, and recomputes the cheap rest.
+# A gradient then keeps only what is costly, and computes the rest again.
 _run_sparingly = compiled(
-    jax.checkpoint(_run_layer, policy=jax.checkpoint_policies.dots_with_no_batch_dims_saveable)
+    jax.checkpoint(_run_layer, policy=jax.checkpoint_policies.save_only_these_names(COSTLY))
 )
 
 

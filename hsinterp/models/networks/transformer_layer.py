@@ -15,7 +15,7 @@ import numpy as np
 from flax import nnx
 from jaxtyping import Array, Bool, Float, Int
 
-from hsinterp.models.networks.linear import Linear
+from hsinterp.models.networks.linear import Linear, costly
 
 Stream = Float[Array, "rows pieces size"]
 ByHead = Float[Array, "rows pieces heads features"]
@@ -177,14 +177,14 @@ class Layer(nnx.Module):
 
         queries = self._placed(self._normed("query", self._by_head(self.query(inputs))), positions)
         queries *= settings.query_scale or settings.features**-0.5
-        keys, values = read.keys.transpose(0, 2, 3, 1), read.values.swapaxes(1, 2)
+        keys, values = costly(read.keys.transpose(0, 2, 3, 1)), costly(read.values.swapaxes(1, 2))
 
         def regrouped(by_head: Array, heads: int) -> Array:
             """Heads that share keys stack their queries, so that the keys need no copies."""
             return by_head.reshape(len(by_head), heads, -1, by_head.shape[-1])
 
         def pattern_of(queries: ByHead, may_read: Array) -> Array:
-            scores = regrouped(queries.swapaxes(1, 2), settings.key_heads) @ keys
+            scores = costly(regrouped(queries.swapaxes(1, 2), settings.key_heads)) @ keys
             barred = jnp.tile(jnp.where(may_read, 0, -1e9), (1, group, 1))[:, None]
             return regrouped(jax.nn.softmax(scores + barred), settings.heads)
 
@@ -199,7 +199,7 @@ class Layer(nnx.Module):
             gathered = _in_blocks(lambda *block: gather(pattern_of(*block)), queries, may_read)
         else:
             gathered = gather(tapped)
-        return self.mix(jax.lax.collapse(tap("heads", gathered), 2))
+        return self.mix(costly(jax.lax.collapse(tap("heads", gathered), 2)))
 
     def _mlp(self, inputs: Stream, tap: Callable[[str, Array], Array]) -> Stream:
         # A gradient then keeps the activation's input, and not each of its steps.
