@@ -21,8 +21,9 @@ _SLACK = 3  # So much padding costs a narrow row less than a wide row's attentio
 _WIDEST_SHARED, _BRANCHES_IN_A_ROW = 512, 16
 _OPEN_ROWS = 16  # A text may fill a gap in so many of the latest rows.
 # Products run fastest on a large pack, which one sentence's copies would leave mostly empty.
-# These are a processor's sizes.
 _LARGE, _SMALL, _FEWEST_LARGE_PACKS = 1024, 128, 3
+# On a processor, the allocator would hand a larger pack's memory back and fault it in again.
+_LARGE_ON_A_PROCESSOR = 640
 
 
 class Pack(NamedTuple):
@@ -110,8 +111,9 @@ class Rows(NamedTuple):
         """How many pieces the rows hold, padding included."""
         return sum(width * len(rows) for width, rows in self.by_width.items())
 
-    def packs(self, pieces: int = _LARGE) -> Iterable[Pack]:
+    def packs(self, pieces: int | None = None) -> Iterable[Pack]:
         """The rows, in packs of about so many pieces, times the scale."""
+        pieces = pieces or (_LARGE if self.scale > 1 else _LARGE_ON_A_PROCESSOR)
         most = _BRANCHES_IN_A_ROW if self.shared or self.scale > 1 else _TEXTS_IN_A_ROW
         plans, large, small = [], self.scale * pieces, self.scale * _SMALL
         for width, rows in self.by_width.items():

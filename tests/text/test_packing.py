@@ -68,7 +68,7 @@ def test_a_file_of_short_texts_takes_one_shape_and_little_padding():
 
 def test_rows_are_filled_exactly_where_taking_the_longest_would_leave_a_gap():
     # 30 + 30 leaves 4, and 17 × 3 leaves 13. But 30 + 17 + 17 is 64.
-    made = list(Rows.of_lengths([30] * 64 + [17] * 128).packs())
+    made = list(Rows.of_lengths([30] * 64 + [17] * 128).packs(1024))
     assert [pack.texts.shape for pack in made] == [(16, 4)] * 4
     assert not any((pack.slots == EMPTY).any() for pack in made)
 
@@ -83,7 +83,7 @@ def test_a_text_of_over_half_a_narrow_row_gets_one_only_if_others_fill_it(length
 
 
 def test_long_texts_fill_the_wide_rows_and_leave_short_ones_to_the_narrow():
-    made = list(Rows.of_lengths([300] * 8 + [200] * 8 + [16] * 400).packs())
+    made = list(Rows.of_lengths([300] * 8 + [200] * 8 + [16] * 400).packs(1024))
     wide = [pack for pack in made if pack.slots.shape[1] > 64]
     assert [pack.slots.shape for pack in wide] == [(2, 512)] * 4
     assert max(pack.texts.max() for pack in wide) == 15
