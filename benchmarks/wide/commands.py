@@ -33,7 +33,6 @@ WITH_A_MODEL = {
     "suspects": Command("posts.csv --model {model}", fewest=20),
     "audit": Command("posts.csv --model {model} --out audit.html"),
     "hatecheck": Command("--model {model} --hateful hate", None),
-    "export": Command("{model} --out exported-{model}", None),
 }
 # In this order, each finds what those before it made.
 WITHOUT = {
@@ -41,6 +40,7 @@ WITHOUT = {
     "train transformer": Command(
         "posts.csv --out model --overwrite --epochs 1 --architecture transformer", 5, 40
     ),
+    "export": Command("model --out exported", None),  # It takes none of the shipped models.
     "train multimodal": Command(
         "authored.csv --out model --overwrite --epochs 1 --architecture bigru-char-attn-ff "
         "--edges edges.csv"

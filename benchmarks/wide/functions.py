@@ -16,6 +16,7 @@ from timing import seconds
 import hsinterp as h
 from hsinterp import internals, metrics
 from hsinterp.corpora import load_hatecheck, practice
+from hsinterp.models import from_pretrained
 from wide.inputs import GROWTH, NO_MODEL, count_for, posts_for
 
 ONE_EPOCH = h.TrainingSettings(max_epochs=1, checks_per_epoch=1, learning_rate=1e-4)
@@ -138,7 +139,6 @@ WITH_A_MODEL = {
     "rollout": Call(internals.rollout),
     "sites": Call(lambda m, _: h.sites(m)),
     "save and load": Call(lambda m, _: [h.save(m, at := _folder() / "model"), h.load(at)]),
-    "export": Call(lambda m, _: h.export(m, _folder() / "model")),
 }
 WITHOUT = {
     "tokenize": Call(lambda _, p: [*map(h.tokenize, p.text)]),
@@ -147,6 +147,7 @@ WITHOUT = {
     "load_corpus": Call(lambda *_: h.load_corpus("davidson")),
     "wrap": Call(lambda _, p: h.attribute(h.wrap(lambda x: [[0.5, 0.5]] * len(x)), p)),
     "train": Call(lambda _, p: h.train(p, settings=ONE_EPOCH)),
+    "export": Call(lambda *_: h.export(from_pretrained(labels=["a", "b"]), _folder() / "model")),
     "tfidf_baseline": Call(lambda _, p: metrics.tfidf_baseline(p)),
     "describe_authors": Call(lambda _, p: h.describe_authors(*_authored(p))),
     "add_authors": Call(lambda _, p: h.add_authors(_multimodal(), *_authored(p))),

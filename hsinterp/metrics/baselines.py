@@ -8,6 +8,7 @@ from scipy.special import softmax
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.pipeline import FeatureUnion, make_union
+from threadpoolctl import threadpool_limits
 
 from hsinterp.corpora.holdout import class_names
 from hsinterp.metrics.scores import confusion_counts, macro_f1
@@ -54,6 +55,14 @@ def logistic_regression(strength: float = 1.0, **options: Any) -> LogisticRegres
     takes_alpha = "alpha" in LogisticRegression().get_params()
     penalty = {"alpha": 1 / strength} if takes_alpha else {"C": strength}
     return LogisticRegression(**penalty, **options)
+
+
+def on_one_thread() -> threadpool_limits:
+    """A context for fitting dense vectors, in which NumPy's and SciPy's threads do not compete.
+
+    L-BFGS calls each in turn, and the one that waits keeps its cores busy.
+    """
+    return threadpool_limits(1, "blas")
 
 
 def class_offsets(probabilities: np.ndarray, truth: np.ndarray) -> np.ndarray:

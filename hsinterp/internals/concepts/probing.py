@@ -15,6 +15,7 @@ from sklearn.preprocessing import StandardScaler
 from hsinterp.errors import check_seed
 from hsinterp.internals.concepts.examples import FEWEST_GROUPS, checked_examples, numbered
 from hsinterp.internals.vectors import chosen_sites, text_vectors
+from hsinterp.metrics.baselines import on_one_thread
 from hsinterp.metrics.intervals import Estimate, bootstrap
 from hsinterp.models.classifier import Classifier
 from hsinterp.runtime.streams import progress_if_long
@@ -77,7 +78,8 @@ def probe_accuracy(
         LogisticRegression(class_weight="balanced", max_iter=1000),
     )
     folds = StratifiedGroupKFold(FEWEST_GROUPS, shuffle=True, random_state=seed)
-    said = cross_val_predict(reader, features, codes, groups=numbers, cv=folds)
+    with on_one_thread():
+        said = cross_val_predict(reader, features, codes, groups=numbers, cv=folds)
     hits, counts = np.zeros((2, numbers.max() + 1, len(values)))
     np.add.at(hits, (numbers, codes), said == codes)
     np.add.at(counts, (numbers, codes), 1)

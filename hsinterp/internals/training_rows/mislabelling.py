@@ -10,7 +10,7 @@ from hsinterp.corpora.splits import content_key
 from hsinterp.errors import InputError, check_seed
 from hsinterp.internals.training_rows.ranking import Ranking
 from hsinterp.internals.vectors import one_site, text_vectors
-from hsinterp.metrics.baselines import logistic_regression, tfidf_features
+from hsinterp.metrics.baselines import logistic_regression, on_one_thread, tfidf_features
 from hsinterp.models.classifier import Classifier
 from hsinterp.models.sites import UNITS
 from hsinterp.runtime.streams import progress
@@ -80,7 +80,8 @@ def suspects(
         if len(known) == 1:
             chances[unseen, known] = 1
         else:
-            judge = logistic_regression(strength, max_iter=300).fit(features[seen], codes[seen])
+            with on_one_thread():
+                judge = logistic_regression(strength, max_iter=300).fit(features[seen], codes[seen])
             chances[np.ix_(unseen, known)] = judge.predict_proba(features[unseen])
     suggested = np.asarray(labels)[chances.argmax(axis=1)]
     return Ranking.of(posts, suggested=suggested, score=1 - chances[np.arange(len(codes)), codes])

@@ -11,7 +11,7 @@ from hsinterp.corpora.holdout import check_labelled
 from hsinterp.errors import InputError
 from hsinterp.internals.training_rows.ranking import Ranking
 from hsinterp.internals.vectors import one_site, text_vectors
-from hsinterp.metrics.baselines import logistic_regression
+from hsinterp.metrics.baselines import logistic_regression, on_one_thread
 from hsinterp.metrics.independent import on_one_label
 from hsinterp.models.classifier import Classifier
 from hsinterp.models.sites import UNITS
@@ -44,7 +44,8 @@ def head_influence(
     rows, query = (np.c_[scaler.transform(x), np.ones(len(x), x.dtype)] for x in (vectors, query))
     ridge = penalty * len(rows)
     head = logistic_regression(1 / ridge, fit_intercept=False, tol=1e-6, max_iter=2000)
-    chances = head.fit(rows, is_target).predict_proba(rows)[:, 1].astype(float)
+    with on_one_thread():
+        chances = head.fit(rows, is_target).predict_proba(rows)[:, 1].astype(float)
     parts, curvature = list(gen_batches(len(rows), _ROWS_AT_ONCE)), chances * (1 - chances)
     hessian = ridge * np.eye(rows.shape[1]) + sum(
         (rows[p].T * curvature[p]) @ rows[p] for p in parts
