@@ -1,4 +1,4 @@
-"""Two bases crossed with two sets of data, in short runs of equal size and settings."""
+"""Two bases crossed with two sets of data, in runs of equal size and settings."""
 
 from dataclasses import asdict, replace
 
@@ -8,56 +8,55 @@ from sklearn.metrics import roc_auc_score
 from hsbook.better_model.mix import training_data
 from hsbook.common import HATE
 from hsbook.languages.multilingual import BASE, SETTINGS, fine_tuned
-from hsbook.languages.suites import one_per_template, suite
-from hsbook.languages.wider_mix import wider_mix
+from hsbook.languages.suites import suite, validation_aucs
+from hsbook.languages.wider_mix import MAX_WORDS, wider_mix
 from hsinterp import Classifier
 from hsinterp.experiments import Experiment
 from hsinterp.metrics import flags
 
 BASES = {"English": "hf:sentence-transformers/all-MiniLM-L6-v2", "multilingual": BASE}
-POSTS, MOST_WORDS = 3000, 25
+POSTS = 50_000
 # The harmless cases of HateCheck that each failure is about.
 FAILURES = {
     "counter-speech": ("counter-speech that quotes", "counter-speech that refers"),
     "negated hate": ("negated hate",),
     "naming a group": ("neutral mention of a group", "praise of a group"),
 }
-_SHORT_RUN = replace(SETTINGS, learning_rate=1e-3, max_epochs=1, checks_per_epoch=1, max_tokens=48)
-
-
-def _short(posts: pd.DataFrame) -> pd.DataFrame:
-    return posts[posts["text"].str.split().str.len() <= MOST_WORDS]
+_ONE_PASS = replace(SETTINGS, learning_rate=1e-3, max_epochs=1, checks_per_epoch=1)
 
 
 def _aucs(model: Classifier) -> dict[str, float]:
-    def scored(posts: pd.DataFrame) -> pd.DataFrame:
-        return posts.assign(probability=flags(model, posts["text"], HATE)[1])
+    def scored(name: str) -> pd.DataFrame:
+        return suite(name).assign(probability=flags(model, suite(name)["text"], HATE)[1])
 
-    hateful = one_per_template("english").query("is_hate")
-    cases = scored(pd.concat([hateful, suite("english").query("not is_hate")]))
+    cases = scored("english")
     tests = {
         failure: cases[cases["is_hate"] | cases["functionality"].isin(kinds)]
         for failure, kinds in FAILURES.items()
     }
     tests |= {
-        "Spanish": scored(one_per_template("spanish")),
-        "ETHOS": scored(suite("ethos")),
-        "Measuring Hate Speech": scored(_short(suite("measuring_hate"))),
+        "Spanish": scored("spanish"),
+        "ETHOS": scored("ethos"),
+        "Measuring Hate Speech": scored("measuring_hate"),
     }
     return {name: roc_auc_score(x["is_hate"], x["probability"]) for name, x in tests.items()}
 
 
 def _run(base: str, data: str, seed: int) -> pd.DataFrame:
     posts, validation = training_data("mix") if data == "mix" else wider_mix()
-    sample = _short(posts).sample(POSTS, random_state=seed)
+    sample = posts[posts["text"].str.split().str.len() <= MAX_WORDS].sample(
+        POSTS, random_state=seed
+    )
     # With one check there is nothing to choose, so a few posts will do.
-    model = fine_tuned(sample, _short(validation).head(32), BASES[base], _SHORT_RUN, seed)
-    return pd.Series(_aucs(model), name="auc").rename_axis("test").reset_index()
+    model = fine_tuned(sample, validation.head(32), BASES[base], _ONE_PASS, seed)
+    model = replace(model, windows=True, language=None)
+    aucs = _aucs(model) | {f"{name} validation": x for name, x in validation_aucs(model).items()}
+    return pd.Series(aucs, name="auc").rename_axis("test").reset_index()
 
 
 CROSSING = Experiment(
     name="data-or-base",
-    summary="Short runs of two bases on the mix and the wider mix, scored on minilm's failures.",
+    summary="Two bases, each trained on the mix and the wider mix, scored on minilm's failures.",
     jobs=[
         {"base": base, "data": data, "seed": seed}
         for seed in (0, 1)
@@ -65,6 +64,6 @@ CROSSING = Experiment(
         for data in ("mix", "wider mix")
     ],
     run=_run,
-    settings={"posts": POSTS, "most_words": MOST_WORDS, "training": asdict(_SHORT_RUN)},
+    settings={"posts": POSTS, "most_words": MAX_WORDS, "training": asdict(_ONE_PASS)},
     is_large=True,
 )

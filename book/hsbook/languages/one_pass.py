@@ -3,12 +3,12 @@
 from dataclasses import asdict, replace
 
 import pandas as pd
-from sklearn.metrics import roc_auc_score
 
-from hsbook.common import BINARY_LABELS, HATE, shipped
+from hsbook.common import BINARY_LABELS, shipped
 from hsbook.languages import multilingual
+from hsbook.languages.suites import validation_aucs
 from hsbook.languages.wider_mix import wider_mix
-from hsinterp import Classifier, load_corpus
+from hsinterp import Classifier
 from hsinterp.experiments import Experiment, train_once
 from hsinterp.models import from_pretrained
 
@@ -41,12 +41,7 @@ def _one_pass() -> Classifier:
 
 def _run(model: str) -> pd.DataFrame:
     scored = replace(_one_pass(), windows=True) if model == "one pass" else shipped(model)
-    sets = {"english": wider_mix()[1], "german": load_corpus("gahd", "validation")}
-    aucs = {
-        name: roc_auc_score(posts["label"] == HATE, scored.predict_log_odds(posts["text"])[:, 0])
-        for name, posts in sets.items()
-    }
-    return pd.DataFrame([aucs])
+    return pd.DataFrame([validation_aucs(scored)])
 
 
 ONE_PASS = Experiment(
