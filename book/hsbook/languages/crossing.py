@@ -9,7 +9,7 @@ from hsbook.better_model.mix import training_data
 from hsbook.common import HATE
 from hsbook.languages.multilingual import BASE, SETTINGS, fine_tuned
 from hsbook.languages.suites import suite, validation_aucs
-from hsbook.languages.wider_mix import MAX_WORDS, wider_mix
+from hsbook.languages.wider_mix import ADDED, MAX_WORDS, wider_mix
 from hsinterp import Classifier
 from hsinterp.experiments import Experiment
 from hsinterp.metrics import flags
@@ -22,6 +22,10 @@ FAILURES = {
     "negated hate": ("negated hate",),
     "naming a group": ("neutral mention of a group", "praise of a group"),
 }
+# Controls: the wider mix's sample, less some sources. Its share of DynaHate stays as small.
+LEFT_OUT = {"no new comments": ("measuring_hate",), "no new source": (*ADDED, "groups")}
+_CELLS = [(base, data) for base in BASES for data in ("mix", "wider mix")]
+_CELLS += [("English", control) for control in LEFT_OUT]
 _ONE_PASS = replace(SETTINGS, learning_rate=1e-3, max_epochs=1, checks_per_epoch=1)
 
 
@@ -35,6 +39,7 @@ def _aucs(model: Classifier) -> dict[str, float]:
         for failure, kinds in FAILURES.items()
     }
     tests |= {
+        "DynaCounter": pd.concat([scored("dynahate").query("is_hate"), scored("dynacounter")]),
         "Spanish": scored("spanish"),
         "ETHOS": scored("ethos"),
         "Measuring Hate Speech": scored("measuring_hate"),
@@ -42,13 +47,19 @@ def _aucs(model: Classifier) -> dict[str, float]:
     return {name: roc_auc_score(x["is_hate"], x["probability"]) for name, x in tests.items()}
 
 
+def training_sample(data: str, seed: int) -> pd.DataFrame:
+    """The posts of one cell, or of a control."""
+    posts, _ = training_data("mix") if data == "mix" else wider_mix()
+    is_short = posts["text"].str.split().str.len() <= MAX_WORDS
+    sample = posts[is_short].sample(POSTS, random_state=seed)
+    return sample[~sample["source"].isin(LEFT_OUT.get(data, ()))]
+
+
 def _run(base: str, data: str, seed: int) -> pd.DataFrame:
-    posts, validation = training_data("mix") if data == "mix" else wider_mix()
-    sample = posts[posts["text"].str.split().str.len() <= MAX_WORDS].sample(
-        POSTS, random_state=seed
-    )
+    _, validation = training_data("mix") if data == "mix" else wider_mix()
     # With one check there is nothing to choose, so a few posts will do.
-    model = fine_tuned(sample, validation.head(32), BASES[base], _ONE_PASS, seed)
+    few = validation.head(32)
+    model = fine_tuned(training_sample(data, seed), few, BASES[base], _ONE_PASS, seed)
     model = replace(model, windows=True, language=None)
     aucs = _aucs(model) | {f"{name} validation": x for name, x in validation_aucs(model).items()}
     return pd.Series(aucs, name="auc").rename_axis("test").reset_index()
@@ -57,12 +68,7 @@ def _run(base: str, data: str, seed: int) -> pd.DataFrame:
 CROSSING = Experiment(
     name="data-or-base",
     summary="Two bases, each trained on the mix and the wider mix, scored on minilm's failures.",
-    jobs=[
-        {"base": base, "data": data, "seed": seed}
-        for seed in (0, 1)
-        for base in BASES
-        for data in ("mix", "wider mix")
-    ],
+    jobs=[{"base": base, "data": data, "seed": seed} for seed in (0, 1) for base, data in _CELLS],
     run=_run,
     settings={"posts": POSTS, "most_words": MAX_WORDS, "training": asdict(_ONE_PASS)},
     is_large=True,
