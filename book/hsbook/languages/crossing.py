@@ -9,7 +9,7 @@ from hsbook.better_model.mix import training_data
 from hsbook.common import HATE
 from hsbook.languages.multilingual import BASE, SETTINGS, fine_tuned
 from hsbook.languages.suites import suite, validation_aucs
-from hsbook.languages.wider_mix import ADDED, MAX_WORDS, wider_mix
+from hsbook.languages.wider_mix import MAX_WORDS, wider_mix
 from hsinterp import Classifier
 from hsinterp.experiments import Experiment
 from hsinterp.metrics import flags
@@ -22,10 +22,15 @@ FAILURES = {
     "negated hate": ("negated hate",),
     "naming a group": ("neutral mention of a group", "praise of a group"),
 }
-# Controls: the wider mix's sample, less some sources. Its share of DynaHate stays as small.
-LEFT_OUT = {"no new comments": ("measuring_hate",), "no new source": (*ADDED, "groups")}
+# From the mix to the wider mix, a source at a time: what each step leaves out of the wider mix's
+# sample. So all of them have the same few posts of the old sources, restyled.
+LEFT_OUT = {
+    "fewer, restyled": ("measuring_hate", "groups", "dynacounter"),
+    "+ DynaCounter": ("measuring_hate", "groups"),
+    "+ group sentences": ("measuring_hate",),
+}
 _CELLS = [(base, data) for base in BASES for data in ("mix", "wider mix")]
-_CELLS += [("English", control) for control in LEFT_OUT]
+_CELLS += [("English", step) for step in LEFT_OUT]
 _ONE_PASS = replace(SETTINGS, learning_rate=1e-3, max_epochs=1, checks_per_epoch=1)
 
 
@@ -48,7 +53,7 @@ def _aucs(model: Classifier) -> dict[str, float]:
 
 
 def training_sample(data: str, seed: int) -> pd.DataFrame:
-    """The posts of one cell, or of a control."""
+    """The posts of one cell, or of a step."""
     posts, _ = training_data("mix") if data == "mix" else wider_mix()
     is_short = posts["text"].str.split().str.len() <= MAX_WORDS
     sample = posts[is_short].sample(POSTS, random_state=seed)
