@@ -22,7 +22,7 @@ from sklearn.metrics.pairwise import cosine_similarity
 import hsinterp
 from hsbook.better_model.mentions import names_a_group
 from hsbook.better_model.mix import training_data
-from hsbook.languages.crossing import BASES, FAILURES, POSTS
+from hsbook.languages.crossing import BASES, FAILURES, LEFT_OUT, POSTS
 from hsbook.languages.respelling import respelt, word_list
 from hsbook.languages.scores import BASELINE_CASES
 from hsbook.languages.sentences import PAIRS, translations
@@ -202,7 +202,7 @@ views.prose(f"""
 """)
 
 # %% [markdown]
-# ## In short runs, the base brings other languages and the data real comments
+# ## The base brings other languages, and the data real comments
 #
 # We changed two things, so we run a 2 × 2 *factorial design*, as in chapter 14: each base on each
 # set of data, with as many posts in every cell. Here it is in miniature, with only an output layer
@@ -230,15 +230,18 @@ pd.DataFrame(miniature).T.rename_axis(["base", "data"]).map("{:.2f}".format)
 # seeds, and scores it on each of `minilm`'s failures. For a kind of harmless case, the AUC asks
 # whether HateCheck's hateful cases outscore the cases of that kind.
 
-# %% tags=["hide-input"] caption="The AUC of short fine-tuning runs on six tests, for each base, set of data and seed."
-crossed = load_result("data-or-base")
+# %% tags=["hide-input"] caption="The AUC of fine-tuning runs on six tests, for each base, set of data and seed."
+REAL = "Measuring Hate Speech"
+TESTS = [*FAILURES, "Spanish", "ETHOS", REAL]
+runs = load_result("data-or-base")
+crossed = runs[runs["data"].isin(sets) & runs["test"].isin(TESTS)]
 alt.Chart(crossed).mark_point().encode(
     x=alt.X("auc:Q", title="AUC", scale=alt.Scale(zero=False)).axis(tickCount=5),
     y=alt.Y("base:N", title=None),
     yOffset="data:N",
     color=alt.Color("data:N", title="Trained on"),
 ).properties(width=250, height=56).facet(
-    alt.Facet("test:N", sort=list(crossed["test"].unique()), title=None), columns=1, spacing=8
+    alt.Facet("test:N", sort=TESTS, title=None), columns=1, spacing=8
 ).properties(
     title=alt.Title(
         "Each change mends different tests", subtitle="A dot for each base, set of data and seed"
@@ -247,23 +250,61 @@ alt.Chart(crossed).mark_point().encode(
 
 # %%
 cells = crossed.set_index(["base", "data", "seed", "test"])["auc"].unstack()
-by_base = (cells.loc["multilingual"] - cells.loc["English"]).agg(["mean", "min"])
-by_data = (cells.xs("wider mix", level="data") - cells.xs("mix", level="data")).agg(["mean", "min"])
-REAL = "Measuring Hate Speech"
-assert by_base["Spanish"]["min"] > 0.1 > 0 > by_data["Spanish"]["mean"]
-assert by_data[REAL]["min"] > 0.1 > by_base[REAL]["mean"]
-assert min(each[["ETHOS", "naming a group"]].min(axis=None) for each in (by_base, by_data)) > 0
-assert max(by_base["counter-speech"]["mean"], by_data["counter-speech"]["mean"]) < 0
+SUMMARY = ["mean", "min", "max"]
+by_base = (cells.loc["multilingual"] - cells.loc["English"]).agg(SUMMARY)
+by_data = (cells.xs("wider mix", level="data") - cells.xs("mix", level="data")).agg(SUMMARY)
+between_seeds = (cells.xs(0, level="seed") - cells.xs(1, level="seed")).abs().max()
+assert by_base["Spanish"]["min"] > 0.2 > 0 > by_data["Spanish"]["max"]
+assert by_data[REAL]["min"] > 0.1 > by_base[REAL]["max"]
+assert by_data["ETHOS"]["min"] > 0 > by_data["counter-speech"]["max"]
 assert by_base["negated hate"]["min"] > 0 > by_data["negated hate"]["mean"]
-assert cells["negated hate"].max() < 0.6
+assert by_base["counter-speech"]["min"] < 0 < by_base["counter-speech"]["max"]
 views.prose(f"""
-    The base adds {by_base["Spanish"]["mean"]:.2f} in Spanish, where the data adds nothing. The data
-    adds {by_data[REAL]["mean"]:.2f} on the comments of {REAL}, whose training split it holds. Both
-    help a little on ETHOS, a stranger to both, and more on sentences that only name a group.
+    Each run makes one pass over {POSTS:,} posts. The base adds {by_base["Spanish"]["mean"]:.2f} in
+    Spanish, where the data adds nothing. It also adds {by_base["negated hate"]["mean"]:.2f} on
+    negated hate, though two seeds differ by up to {between_seeds["negated hate"]:.2f} there, and
+    the cause may be its six extra layers. The data adds {by_data[REAL]["mean"]:.2f} on the comments
+    of {REAL}, whose training split it holds, but only {by_data["ETHOS"]["mean"]:.2f} on those of
+    ETHOS, a stranger.
 
-    Neither helps on counter-speech, although we added DynaCounter for that purpose, and neither
-    lifts negated hate much above chance. These runs have only {POSTS:,} posts, so **we cannot say
-    which change mended those two** in the full model.
+    On counter-speech, the base helps in some pairs and not in all. **The wider mix does harm,** of
+    {-by_data["counter-speech"]["mean"]:.2f} on average, although we added DynaCounter to help.
+""")
+
+# %% [markdown]
+# Is DynaCounter to blame? With as many posts in every cell, the new sources crowd out some of the
+# old, and the wider mix also restyles its posts. So we go from one mix to the other in steps, on
+# the English base. First we shrink and restyle the old sources, then we add the new ones in turn.
+# One more test sets DynaHate's hateful test posts against DynaCounter's test replies.
+
+# %% tags=["hide-input"] caption="The AUC of the English base from each of two seeds, as the wider mix's sources are added in turn."
+STEPS = ["mix", *LEFT_OUT, "wider mix"]
+english = runs.query("base == 'English'").pivot(
+    index=["data", "seed"], columns="test", values="auc"
+)
+steps = english[["counter-speech", "naming a group", "DynaCounter"]].groupby("data")
+listed = steps.agg(lambda seeds: ", ".join(f"{each:.2f}" for each in seeds)).loc[STEPS]
+listed.rename(index={"wider mix": "+ comments"}).rename_axis(index=None, columns=None)
+
+# %%
+change = steps.mean().loc[STEPS].diff()
+replies, sentences = change.loc["+ DynaCounter"], change.loc["+ group sentences"]
+assert abs(replies["counter-speech"]) < 0.01 < replies["DynaCounter"]
+assert change["counter-speech"].idxmin() == change["naming a group"].idxmax() == sentences.name
+quoting = cases[cases["is_hate"] | cases["functionality"].isin(FAILURES["counter-speech"])]
+old_auc, new_auc = (roc_auc_score(quoting["is_hate"], quoting[name]) for name in MODELS)
+unchanged = cells.loc["English", "mix"]["counter-speech"]
+assert old_auc < unchanged.min() < new_auc < unchanged.max()
+views.prose(f"""
+    DynaCounter adds {replies["DynaCounter"]:.2f} on replies like its own, and nothing on
+    HateCheck's. The largest fall comes with our sentences about groups. They add
+    {sentences["naming a group"]:.2f} where they were meant to, and cost
+    {-sentences["counter-speech"]:.2f} on counter-speech. Two seeds only suggest that trade.
+
+    So why is `multilingual` better on counter-speech, with an AUC of {new_auc:.2f} against
+    `minilm`'s {old_auc:.2f}? **It needs neither change to get there.** The old base on the old mix
+    reaches {unchanged.min():.2f} and {unchanged.max():.2f} in these runs. The shipped models also
+    differ in their seeds, class weights and passes, and this design does not separate those.
 """)
 
 # %% [markdown]
@@ -921,8 +962,8 @@ aligning.rename_axis("pairs").map("{:.2f}".format)
 #
 # - Compare a repair with a moved threshold, at equal recall. This one halves the false positives on
 #   counter-speech, and leaves those on ordinary comments as they were.
-# - In short runs, the base brought the other languages and the data the real comments. Neither
-#   brought counter-speech, so a small experiment need not explain a large one.
+# - The base brought the other languages, and the data the real comments. Neither explains the gain
+#   on counter-speech, and the data set it back. Test each change alone before you credit it.
 # - A language's name is not a test. Before you blame a language, count its subword tokens, check
 #   its labels, and see how it is written. Then change the suspected cause, beside a control.
 # - A direction for hate that is found in English can be read in the languages that transfer. It is

@@ -91,20 +91,25 @@ views.prose(f"""
     and has a slightly lower AUC.
 
     So three full-length models have been scored on HateCheck, each at the five thresholds above.
-    Chapter 19's short runs were scored too, and chose nothing. The base itself was chosen after two
-    trial runs on it had been scored on HateCheck, in English and in the other languages.
+    Chapter 19's one-pass runs were scored too, and chose nothing. The base itself was chosen after
+    two trial runs on it had been scored on HateCheck, in English and in the other languages.
 """)
 
 # %%
 aucs = load_result("multilingual-one-pass").set_index("model")
 kept, shorter = aucs.loc["multilingual"], aucs.loc["one pass"]
+crossed = load_result("data-or-base").query("base == 'multilingual'").groupby("test")["auc"].max()
+rivals = {name: crossed[f"{name} validation"] for name in kept.index}
 assert (shorter < kept).all()
+assert (pd.Series(rivals) < kept).all()
 views.prose(f"""
     **A shorter recipe was no better.** `hsinterp reproduce multilingual-one-pass` makes one
     unweighted pass at a higher rate, with another head, less of Measuring Hate Speech, and the
     lowest three layers frozen. Its validation AUC is {shorter["english"]:.3f} in English, against
     this model's {kept["english"]:.3f}. On GAHD's German validation split it is
     {shorter["german"]:.3f}, against {kept["german"]:.3f}. It was never scored on HateCheck.
+    Chapter 19's four runs on this base reach at most {rivals["english"]:.3f} and
+    {rivals["german"]:.3f}.
 """)
 
 # %% [markdown]
