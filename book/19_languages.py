@@ -195,6 +195,7 @@ views.prose(f"""
     HateCheck's harmless cases, and the new model {after["all of HateCheck"]:.0%}. On counter-speech
     the rate falls from {before["counter-speech"]:.0%} to {after["counter-speech"]:.0%}. But
     {after["negated hate"]:.0%} of the sentences that *deny* a hateful claim are still flagged.
+    This compares two models, not two recipes: another seed could move it.
 
     Real comments show less. ETHOS's AUC rises by {gain:.3f}, but at this recall its false-positive
     rate is no different. HateCheck is full of the sentences that `minilm` gets wrong, and ordinary
@@ -202,7 +203,7 @@ views.prose(f"""
 """)
 
 # %% [markdown]
-# ## The base brings other languages, and the data real comments
+# ## The base brings Spanish, and the data helps on comments like its own
 #
 # We changed two things, so we run a 2 × 2 *factorial design*, as in chapter 14: each base on each
 # set of data, with as many posts in every cell. Here it is in miniature, with only an output layer
@@ -258,53 +259,61 @@ assert by_base["Spanish"]["min"] > 0.2 > 0 > by_data["Spanish"]["max"]
 assert by_data[REAL]["min"] > 0.1 > by_base[REAL]["max"]
 assert by_data["ETHOS"]["min"] > 0 > by_data["counter-speech"]["max"]
 assert by_base["negated hate"]["min"] > 0 > by_data["negated hate"]["mean"]
-assert by_base["counter-speech"]["min"] < 0 < by_base["counter-speech"]["max"]
+naming = cells["naming a group"].unstack("data").diff(axis=1)["wider mix"]
+assert naming["multilingual"].max() < 0 < naming["English"].min()
+harm = -by_data["counter-speech"]
 views.prose(f"""
     Each run makes one pass over {POSTS:,} posts. The base adds {by_base["Spanish"]["mean"]:.2f} in
-    Spanish, where the data adds nothing. It also adds {by_base["negated hate"]["mean"]:.2f} on
-    negated hate, though two seeds differ by up to {between_seeds["negated hate"]:.2f} there, and
-    the cause may be its six extra layers. The data adds {by_data[REAL]["mean"]:.2f} on the comments
-    of {REAL}, whose training split it holds, but only {by_data["ETHOS"]["mean"]:.2f} on those of
-    ETHOS, a stranger.
+    Spanish, where the data costs a little, whatever the miniature suggested. The base also adds
+    {by_base["negated hate"]["mean"]:.2f} on negated hate, though two seeds differ by up to
+    {between_seeds["negated hate"]:.2f} there, and the cause may be its six extra layers.
 
-    On counter-speech, the base helps in some pairs and not in all. **The wider mix does harm,** of
-    {-by_data["counter-speech"]["mean"]:.2f} on average, although we added DynaCounter to help.
+    The data adds {by_data[REAL]["mean"]:.2f} on the comments of {REAL}, whose training split it
+    holds, but only {by_data["ETHOS"]["mean"]:.2f} on ETHOS, which no run trained on. On naming a
+    group, it helps the English base and not the other: that is an *interaction*. And **on
+    counter-speech the wider mix scores lower,** by {harm["max"]:.2f} to {harm["min"]:.2f}, with
+    either base and either seed. Yet we added DynaCounter to help there.
 """)
 
 # %% [markdown]
-# Is DynaCounter to blame? With as many posts in every cell, the new sources crowd out some of the
-# old, and the wider mix also restyles its posts. So we go from one mix to the other in steps, on
-# the English base. First we shrink and restyle the old sources, then we add the new ones in turn.
-# One more test sets DynaHate's hateful test posts against DynaCounter's test replies.
+# Is DynaCounter to blame? With as many posts in every cell, the new sources crowd out a quarter of
+# the old. The wider mix also *restyles* some posts, changing their case, full stop or spelling. So
+# we go from one mix to the other in steps, on the English base: first those two changes, then each
+# new source, which makes the run a little longer. Each cell lists the AUCs of two seeds. The last
+# column sets DynaHate's hateful test posts against DynaCounter's test replies.
 
 # %% tags=["hide-input"] caption="The AUC of the English base from each of two seeds, as the wider mix's sources are added in turn."
 STEPS = ["mix", *LEFT_OUT, "wider mix"]
-english = runs.query("base == 'English'").pivot(
-    index=["data", "seed"], columns="test", values="auc"
-)
-steps = english[["counter-speech", "naming a group", "DynaCounter"]].groupby("data")
-listed = steps.agg(lambda seeds: ", ".join(f"{each:.2f}" for each in seeds)).loc[STEPS]
+steps = runs.query("base == 'English'").set_index(["data", "seed", "test"])["auc"].unstack()
+steps = steps.rename(columns={"DynaCounter": "replies"}).loc[STEPS]
+listed = steps[["counter-speech", "naming a group", "replies"]].map("{:.2f}".format)
+listed = listed.groupby("data", sort=False).agg(", ".join)
 listed.rename(index={"wider mix": "+ comments"}).rename_axis(index=None, columns=None)
 
 # %%
-change = steps.mean().loc[STEPS].diff()
+change = steps.groupby("seed").diff()
 replies, sentences = change.loc["+ DynaCounter"], change.loc["+ group sentences"]
-assert abs(replies["counter-speech"]) < 0.01 < replies["DynaCounter"]
-assert change["counter-speech"].idxmin() == change["naming a group"].idxmax() == sentences.name
+assert replies["counter-speech"].min() < 0 < replies["counter-speech"].max()
+assert replies["replies"].min() > 0
+assert sentences["counter-speech"].max() < 0 < sentences["naming a group"].min()
+assert change.loc["fewer, restyled"][["counter-speech", "naming a group"]].max(axis=None) < 0
 quoting = cases[cases["is_hate"] | cases["functionality"].isin(FAILURES["counter-speech"])]
 old_auc, new_auc = (roc_auc_score(quoting["is_hate"], quoting[name]) for name in MODELS)
-unchanged = cells.loc["English", "mix"]["counter-speech"]
-assert old_auc < unchanged.min() < new_auc < unchanged.max()
+means = cells["counter-speech"].groupby(["base", "data"]).mean()
+like_old, like_new = means["English", "mix"], means["multilingual", "wider mix"]
+assert like_new < old_auc < like_old < new_auc
 views.prose(f"""
-    DynaCounter adds {replies["DynaCounter"]:.2f} on replies like its own, and nothing on
-    HateCheck's. The largest fall comes with our sentences about groups. They add
-    {sentences["naming a group"]:.2f} where they were meant to, and cost
-    {-sentences["counter-speech"]:.2f} on counter-speech. Two seeds only suggest that trade.
+    We cannot blame DynaCounter. It adds {replies["replies"].mean():.2f} on replies like its own,
+    and on HateCheck's counter-speech it helps one seed and harms the other. The first step harms
+    both, and so do our sentences about groups, by {-sentences["counter-speech"].max():.2f} and
+    {-sentences["counter-speech"].min():.2f}. On naming a group, those sentences win back about what
+    the first step lost.
 
-    So why is `multilingual` better on counter-speech, with an AUC of {new_auc:.2f} against
-    `minilm`'s {old_auc:.2f}? **It needs neither change to get there.** The old base on the old mix
-    reaches {unchanged.min():.2f} and {unchanged.max():.2f} in these runs. The shipped models also
-    differ in their seeds, class weights and passes, and this design does not separate those.
+    **These runs do not explain why `multilingual` is better on counter-speech.** Its AUC is
+    {new_auc:.2f}, against `minilm`'s {old_auc:.2f}. But runs with its base and data average
+    {like_new:.2f}, and runs with `minilm`'s {like_old:.2f}: the other way round. It also had more
+    passes, the last mostly over DynaHate, which we added after seeing HateCheck. That is the next
+    thing to test alone.
 """)
 
 # %% [markdown]
@@ -739,7 +748,7 @@ views.prose(f"""
       training after a look at its English score, as the
       [model card](reference/model_card_multilingual.ipynb) records. ETHOS is the cleaner test, and
       we have no real posts in another language.
-    - **The factorial runs are short,** so they need not explain the full model, which also trained
+    - **The factorial runs make one pass,** from two seeds each, and the shipped model trained
       for longer. Outside English, `minilm` was scored on {BASELINE_CASES} random cases of each
       suite.
     - **A model wrote our sentences and word lists,** and no native speaker has checked them. A word
@@ -962,8 +971,8 @@ aligning.rename_axis("pairs").map("{:.2f}".format)
 #
 # - Compare a repair with a moved threshold, at equal recall. This one halves the false positives on
 #   counter-speech, and leaves those on ordinary comments as they were.
-# - The base brought the other languages, and the data the real comments. Neither explains the gain
-#   on counter-speech, and the data set it back. Test each change alone before you credit it.
+# - In one-pass runs the base brought Spanish, and the wider mix did worse on counter-speech. They
+#   do not explain the shipped model's gain there. Test each change alone before you credit it.
 # - A language's name is not a test. Before you blame a language, count its subword tokens, check
 #   its labels, and see how it is written. Then change the suspected cause, beside a control.
 # - A direction for hate that is found in English can be read in the languages that transfer. It is

@@ -91,8 +91,9 @@ views.prose(f"""
     and has a slightly lower AUC.
 
     So three full-length models have been scored on HateCheck, each at the five thresholds above.
-    Chapter 19's one-pass runs were scored too, and chose nothing. The base itself was chosen after
-    two trial runs on it had been scored on HateCheck, in English and in the other languages.
+    Chapter 19's runs of base against data were scored too, and chose nothing. The base itself was
+    chosen after two trial runs on it had been scored on HateCheck, in English and in the other
+    languages.
 """)
 
 # %%
@@ -108,8 +109,8 @@ views.prose(f"""
     lowest three layers frozen. Its validation AUC is {shorter["english"]:.3f} in English, against
     this model's {kept["english"]:.3f}. On GAHD's German validation split it is
     {shorter["german"]:.3f}, against {kept["german"]:.3f}. It was never scored on HateCheck.
-    Chapter 19's four runs on this base reach at most {rivals["english"]:.3f} and
-    {rivals["german"]:.3f}.
+    Of chapter 19's four runs on this base, the best in English has {rivals["english"]:.3f}, and the
+    best in German {rivals["german"]:.3f}.
 """)
 
 # %% [markdown]

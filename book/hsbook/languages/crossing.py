@@ -8,7 +8,8 @@ from sklearn.metrics import roc_auc_score
 from hsbook.better_model.mix import training_data
 from hsbook.common import HATE
 from hsbook.languages.multilingual import BASE, SETTINGS, fine_tuned
-from hsbook.languages.suites import suite, validation_aucs
+from hsbook.languages.suites import suite
+from hsbook.languages.validation import validation_aucs
 from hsbook.languages.wider_mix import MAX_WORDS, wider_mix
 from hsinterp import Classifier
 from hsinterp.experiments import Experiment

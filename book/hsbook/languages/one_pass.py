@@ -6,7 +6,7 @@ import pandas as pd
 
 from hsbook.common import BINARY_LABELS, shipped
 from hsbook.languages import multilingual
-from hsbook.languages.suites import validation_aucs
+from hsbook.languages.validation import validation_aucs
 from hsbook.languages.wider_mix import wider_mix
 from hsinterp import Classifier
 from hsinterp.experiments import Experiment, train_once
