@@ -296,7 +296,7 @@ replies, sentences = change.loc["+ DynaCounter"], change.loc["+ group sentences"
 assert replies["counter-speech"].min() < 0 < replies["counter-speech"].max()
 assert replies["replies"].min() > 0
 assert sentences["counter-speech"].max() < 0 < sentences["naming a group"].min()
-assert change.loc["fewer, restyled"][["counter-speech", "naming a group"]].max(axis=None) < 0
+assert change.loc["fewer, restyled"]["naming a group"].max() < 0
 quoting = cases[cases["is_hate"] | cases["functionality"].isin(FAILURES["counter-speech"])]
 old_auc, new_auc = (roc_auc_score(quoting["is_hate"], quoting[name]) for name in MODELS)
 means = cells["counter-speech"].groupby(["base", "data"]).mean()
@@ -304,8 +304,8 @@ like_old, like_new = means["English", "mix"], means["multilingual", "wider mix"]
 assert like_new < old_auc < like_old < new_auc
 views.prose(f"""
     We cannot blame DynaCounter. It adds {replies["replies"].mean():.2f} on replies like its own,
-    and on HateCheck's counter-speech it helps one seed and harms the other. The first step harms
-    both, and so do our sentences about groups, by {-sentences["counter-speech"].max():.2f} and
+    and on HateCheck's counter-speech it helps one seed and harms the other. Our sentences about
+    groups harm both, by {-sentences["counter-speech"].max():.2f} and
     {-sentences["counter-speech"].min():.2f}. On naming a group, those sentences win back about what
     the first step lost.
 
