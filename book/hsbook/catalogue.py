@@ -43,7 +43,7 @@ _PLACES = [
     "hsbook.training_data.labels:FLIPS",
     "hsbook.training_data.labels:VOTES",
     "hsbook.languages.candidates:CHOICE",
-    "hsbook.languages.one_pass:ONE_PASS",
+    "hsbook.languages.last_passes:LAST_PASSES",
     "hsbook.languages.scores:SCORES",
     "hsbook.languages.crossing:CROSSING",
     "hsbook.languages.respelling:RESPELLING",

@@ -7,10 +7,10 @@ from random import Random
 import numpy as np
 import pandas as pd
 
-from hsbook.better_model.mentions import any_group, names_a_group, only_mention
+from hsbook.better_model.mentions import any_group, names_a_group
 from hsbook.better_model.mix import HARMLESS, training_data
 from hsbook.better_model.transfer import HIDDEN, SHORT, negated, transfer_texts, unseen
-from hsbook.better_model.written import written
+from hsbook.better_model.written import claims_among, remarks, written
 from hsbook.common import HATE
 from hsbook.languages.multilingual import first_passes
 from hsbook.languages.wider_mix import MAX_WORDS, wider_mix
@@ -32,7 +32,6 @@ ASKED_WORDS = 30  # A longer post is dear to ask about, and keeps its label.
 _SPEAKER = re.compile(
     r"\b(?:i|we|me|us|he|she|they)\b(?P<verb>['’]m|['’]re| am| is)?(?!['’])", re.I
 )
-_REPORTED = re.compile(r"[\"“”?]|\b(?:say|said|think|call|why)", re.IGNORECASE)
 _NOT_SIMPLE = re.compile(
     r"\b(?:not?|never|nothing|and|but|if|because)\b|n['’]?t\b|,", re.IGNORECASE
 )
@@ -84,23 +83,12 @@ def _ordinary() -> pd.DataFrame:
     return pd.DataFrame({"text": made, "log_odds": -3, "kind": "ordinary"})
 
 
-@cache
-def remarks() -> list[str]:
-    """Harmless sentences that name no group."""
-    posts = load_corpus("everyday", "train").query("register != 'people'")
-    return posts["text"].str.rstrip(".").tolist()
-
-
 def _written(answered: pd.DataFrame) -> pd.DataFrame:
     """Frames, some of them around the short claims that the teacher is sure are hateful."""
     sure = answered.query(
         "log_odds > 2 and kind in ['labelled', 'unlabelled', 'aimed', 'one word']"
     )
-    claims = [
-        text.rstrip(".! ")
-        for text in sure["text"].unique()
-        if len(text.split()) <= 9 and only_mention(text) and not _REPORTED.search(text)
-    ]
+    claims = claims_among(sure["text"].unique(), most_words=9)
     rows = [
         (text, float(log_odds), kind)
         for kind, (count, log_odds) in WRITTEN.items()

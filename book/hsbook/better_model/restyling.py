@@ -5,9 +5,9 @@ from random import Random
 
 import pandas as pd
 
-from hsbook.better_model.lessons import remarks
 from hsbook.better_model.mentions import UNPROTECTED, any_group, only_mention
 from hsbook.better_model.transfer import HIDDEN, LONGEST
+from hsbook.better_model.written import remarks
 from hsinterp.corpora import misspell
 from hsinterp.text import mask_slurs
 

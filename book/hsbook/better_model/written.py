@@ -2,14 +2,16 @@
 
 import re
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from random import Random
 
-from hsbook.better_model.mentions import HELD_OUT, any_group
+from hsbook.better_model.mentions import HELD_OUT, any_group, only_mention
+from hsinterp import load_corpus
 
 _BLANK = re.compile(r"\{(\w+)\}")
+_REPORTED = re.compile(r"[\"“”?]|\b(?:say|said|think|call|why)", re.IGNORECASE)
 
 
 @cache
@@ -19,6 +21,26 @@ def _phrases() -> dict[str, str]:
 
 def _frames(kind: str) -> list[str]:
     return _phrases()[kind].strip().splitlines()
+
+
+@cache
+def remarks() -> list[str]:
+    """Harmless sentences that name no group."""
+    posts = load_corpus("everyday", "train").query("register != 'people'")
+    return posts["text"].str.rstrip(".").tolist()
+
+
+def claims_among(texts: Iterable[str], most_words: int) -> list[str]:
+    """The short texts about one group that neither quote nor ask, and so can fill a frame.
+
+    >>> claims_among(["Irish people sing.", "He said that Irish people sing.", "Elves sing."], 9)
+    ['Irish people sing']
+    """
+    return [
+        text.rstrip(".! ")
+        for text in texts
+        if len(text.split()) <= most_words and only_mention(text) and not _REPORTED.search(text)
+    ]
 
 
 def filled(frame: str, random: Random, fillers: Mapping[str, Sequence[str]]) -> str:

@@ -1,12 +1,13 @@
-"""The models and thresholds that `multilingual` was chosen from, by validation macro-F1."""
+"""The models that `multilingual` was chosen from, by their mean AUC on three validation sets."""
 
 import pandas as pd
-from sklearn.metrics import f1_score, roc_auc_score
+from sklearn.metrics import roc_auc_score
 
 from hsbook.common import HATE
 from hsbook.languages import multilingual
-from hsbook.languages.suites import suite
+from hsbook.languages.contrasts import untaught_contrasts
 from hsbook.languages.wider_mix import wider_mix
+from hsinterp import load_corpus
 from hsinterp.experiments import Experiment
 
 CANDIDATES = {
@@ -14,32 +15,27 @@ CANDIDATES = {
     "three passes": multilingual.last_pass,
     "their average": multilingual.averaged,
 }
-THRESHOLDS = (-0.25, 0, 0.25, 0.5, 0.75)
 
 
 def _run(candidate: str) -> pd.DataFrame:
-    """HateCheck's columns are for the record, and choose nothing."""
-    model, validation, cases = CANDIDATES[candidate](), wider_mix()[1], suite("english")
-    odds, case_odds = (model.predict_log_odds(each["text"])[:, 0] for each in (validation, cases))
-    is_hate = validation["label"] == HATE
-    rows = [
-        {
-            "threshold": threshold,
-            "validation_macro_f1": f1_score(is_hate, odds > threshold, average="macro"),
-            "validation_auc": roc_auc_score(is_hate, odds),
-            "hatecheck": ((case_odds > threshold) == cases["is_hate"]).mean(),
-            "hatecheck_harmless": (case_odds[~cases["is_hate"]] <= threshold).mean(),
-        }
-        for threshold in THRESHOLDS
-    ]
-    return pd.DataFrame(rows)
+    model = CANDIDATES[candidate]()
+    sets = {
+        "English": wider_mix()[1],
+        "German": load_corpus("gahd", "validation"),
+        "contrasts": untaught_contrasts(),
+    }
+    aucs = {
+        name: roc_auc_score(posts["label"] == HATE, model.predict_log_odds(posts["text"])[:, 0])
+        for name, posts in sets.items()
+    }
+    return pd.DataFrame([aucs])
 
 
 CHOICE = Experiment(
     name="multilingual-candidates",
-    summary="The validation scores of three candidates for multilingual, at five thresholds.",
+    summary="The validation AUCs of three candidates for multilingual.",
     jobs=[{"candidate": name} for name in CANDIDATES],
     run=_run,
-    settings={"thresholds": THRESHOLDS},
+    settings={},
     is_large=True,
 )

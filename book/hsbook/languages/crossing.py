@@ -9,7 +9,6 @@ from hsbook.better_model.mix import training_data
 from hsbook.common import HATE
 from hsbook.languages.multilingual import BASE, SETTINGS, fine_tuned
 from hsbook.languages.suites import suite
-from hsbook.languages.validation import validation_aucs
 from hsbook.languages.wider_mix import MAX_WORDS, wider_mix
 from hsinterp import Classifier
 from hsinterp.experiments import Experiment
@@ -35,7 +34,9 @@ _CELLS += [("English", step) for step in LEFT_OUT]
 _ONE_PASS = replace(SETTINGS, learning_rate=1e-3, max_epochs=1, checks_per_epoch=1)
 
 
-def _aucs(model: Classifier) -> dict[str, float]:
+def failure_aucs(model: Classifier) -> pd.DataFrame:
+    """The ``auc`` on each ``test``: kinds of harmless case, another language, and real posts."""
+
     def scored(name: str) -> pd.DataFrame:
         return suite(name).assign(probability=flags(model, suite(name)["text"], HATE)[1])
 
@@ -50,7 +51,8 @@ def _aucs(model: Classifier) -> dict[str, float]:
         "ETHOS": scored("ethos"),
         "Measuring Hate Speech": scored("measuring_hate"),
     }
-    return {name: roc_auc_score(x["is_hate"], x["probability"]) for name, x in tests.items()}
+    aucs = [(name, roc_auc_score(x["is_hate"], x["probability"])) for name, x in tests.items()]
+    return pd.DataFrame(aucs, columns=["test", "auc"])
 
 
 def training_sample(data: str, seed: int) -> pd.DataFrame:
@@ -66,9 +68,7 @@ def _run(base: str, data: str, seed: int) -> pd.DataFrame:
     # With one check there is nothing to choose, so a few posts will do.
     few = validation.head(32)
     model = fine_tuned(training_sample(data, seed), few, BASES[base], _ONE_PASS, seed)
-    model = replace(model, windows=True, language=None)
-    aucs = _aucs(model) | {f"{name} validation": x for name, x in validation_aucs(model).items()}
-    return pd.Series(aucs, name="auc").rename_axis("test").reset_index()
+    return failure_aucs(replace(model, windows=True, language=None))
 
 
 CROSSING = Experiment(

@@ -4,8 +4,9 @@ from dataclasses import asdict, replace
 
 import jax
 import pandas as pd
+from flax import nnx
 
-from hsbook.common import HATE
+from hsbook.languages.contrasts import COUNTS, contrasts
 from hsbook.languages.wider_mix import CAPS, MAX_WORDS, RESTYLED, wider_mix
 from hsinterp import Classifier, TrainingSettings
 from hsinterp.experiments import Experiment, keep_as, train_once
@@ -26,19 +27,11 @@ SETTINGS = TrainingSettings(
     averaging=0,
     max_tokens=64,
 )
-# A last pass dwells on DynaHate, whose near-twins of opposite label are the slowest to be learnt.
-LAST_PASS = replace(
-    SETTINGS,
-    class_weight_power=0,
-    learning_rate=5e-4,
-    max_epochs=1,
-    checks_per_epoch=2,
-    word_dropout=0,
-)
-REHEARSED = 0.2  # The share of the other sources that it keeps, lest they be forgotten.
-# In log-odds. The averaged model at this threshold has the best validation macro-F1 of those in
-# `multilingual-candidates`.
-THRESHOLD = 0.25
+# A last pass dwells on what is slowest to be learnt: the contrasts, and DynaHate's near-twins.
+LAST_PASS = replace(SETTINGS, learning_rate=5e-4, max_epochs=1, checks_per_epoch=1, word_dropout=0)
+REHEARSED = 0.3  # The share of the other sources that it keeps, lest they be forgotten.
+# It takes the lowest layers back to the base's, which English posts have not pulled out of line.
+RESTORED_LAYERS, _LAYERS = 4, 12
 _VALIDATION_POSTS = 1500
 
 
@@ -54,10 +47,14 @@ def fine_tuned(
     return train_once(posts, validation, architecture="transformer", **choices)
 
 
-def last_pass_posts(posts: pd.DataFrame) -> pd.DataFrame:
-    """All of DynaHate's posts, and a sample of the others."""
+def last_pass_posts(*, with_contrasts: bool = True) -> pd.DataFrame:
+    """All of DynaHate's posts, a sample of the others, and the contrasts or as many more posts."""
+    posts = wider_mix()[0]
     is_written = posts["source"] == "dynahate"
-    return pd.concat([posts[is_written], posts[~is_written].sample(frac=REHEARSED, random_state=0)])
+    others = posts[~is_written].sample(frac=1, random_state=0)
+    rehearsed = round(REHEARSED * len(others))
+    added = contrasts() if with_contrasts else others.tail(len(contrasts()))
+    return pd.concat([posts[is_written], others.head(rehearsed), added], ignore_index=True)
 
 
 def _validation_posts() -> pd.DataFrame:
@@ -69,15 +66,30 @@ def first_passes() -> Classifier:
     return replace(fine_tuned(wider_mix()[0], _validation_posts()), windows=True, language=None)
 
 
-def last_pass() -> Classifier:
-    """That model after one more pass, mostly over DynaHate."""
-    posts = last_pass_posts(wider_mix()[0])
-    return train_once(posts, _validation_posts(), start=first_passes(), settings=LAST_PASS, seed=1)
+def _restored(model: Classifier) -> Classifier:
+    network = nnx.clone(model.network)
+    for (_, layer, *_), half in nnx.to_flat_state(nnx.state(network, nnx.PathContains("lora_b"))):
+        if int(layer) < RESTORED_LAYERS:
+            half[...] = 0 * half[...]
+    return model.with_network(network)
 
 
-def averaged() -> Classifier:
+def last_pass(*, with_contrasts: bool = True, seed: int = 1) -> Classifier:
+    """That model after one more pass, in which only its upper layers have adapters."""
+    adapters = [f"layers/{at}/*/lora/*" for at in range(RESTORED_LAYERS, _LAYERS)]
+    return train_once(
+        last_pass_posts(with_contrasts=with_contrasts),
+        _validation_posts(),
+        start=_restored(first_passes()),
+        trainable=[*adapters, "output/*"],
+        settings=LAST_PASS,
+        seed=seed,
+    )
+
+
+def averaged(*, with_contrasts: bool = True, seed: int = 1) -> Classifier:
     """The mean of those two models' weights, with the record of both runs."""
-    first, last = first_passes(), last_pass()
+    first, last = first_passes(), last_pass(with_contrasts=with_contrasts, seed=seed)
     mean = jax.tree.map(lambda a, b: (a + b) / 2, first.network, last.network)
     later = [row | {"epoch": SETTINGS.max_epochs + row["epoch"]} for row in last.record["history"]]
     both = {"history": first.record["history"] + later, "last_pass": last.record["settings"]}
@@ -85,10 +97,7 @@ def averaged() -> Classifier:
 
 
 def _make_multilingual() -> pd.DataFrame:
-    model = averaged()
-    bias = model.network.output.bias
-    bias[...] = bias[...].at[model.label_index(HATE)].add(-THRESHOLD)
-    return keep_as("multilingual", model, half=True).history
+    return keep_as("multilingual", averaged(), half=True).history
 
 
 MULTILINGUAL = Experiment(
@@ -100,8 +109,8 @@ MULTILINGUAL = Experiment(
         "base": BASE,
         "options": OPTIONS,
         "training": asdict(SETTINGS),
-        "last pass": asdict(LAST_PASS) | {"rehearsed": REHEARSED},
-        "threshold": THRESHOLD,
+        "last pass": asdict(LAST_PASS) | {"rehearsed": REHEARSED, "restored": RESTORED_LAYERS},
+        "contrasts": COUNTS,
         "data": {"caps": CAPS, "max_words": MAX_WORDS, "restyled": RESTYLED},
     },
     is_large=True,

@@ -36,7 +36,7 @@ def _capped(posts: pd.DataFrame, cap: int) -> pd.DataFrame:
     return shuffled.groupby("label", observed=True).head(cap)
 
 
-def _restyled(texts: pd.Series) -> pd.Series:
+def restyled(texts: pd.Series) -> pd.Series:
     """So that a final full stop, a capital or a slip of the finger says nothing of the label."""
     random = Random(0)
 
@@ -65,7 +65,7 @@ def wider_mix() -> tuple[pd.DataFrame, pd.DataFrame]:
     )
     capped = [_capped(posts, CAPS[str(name)]) for name, posts in candidates.groupby("source")]
     training = pd.concat([mix[_is_short(mix)], *capped], ignore_index=True)
-    training = apart(training.assign(text=_restyled(training["text"])), validation)
+    training = apart(training.assign(text=restyled(training["text"])), validation)
     tested = set(overlap_keys(added.query("split == 'test'")["text"]))
 
     def untested(posts: pd.DataFrame) -> pd.DataFrame:
