@@ -3,6 +3,7 @@
 from dataclasses import asdict, replace
 
 import jax
+import jax.numpy as jnp
 import pandas as pd
 from flax import nnx
 
@@ -68,9 +69,10 @@ def first_passes() -> Classifier:
 
 def _restored(model: Classifier) -> Classifier:
     network = nnx.clone(model.network)
-    for (_, layer, *_), half in nnx.to_flat_state(nnx.state(network, nnx.PathContains("lora_b"))):
-        if int(layer) < RESTORED_LAYERS:
-            half[...] = 0 * half[...]
+    for layer in network.layers[:RESTORED_LAYERS]:
+        # An adapter is a product of two matrices, so it does nothing once either is zero.
+        halves = nnx.state(layer, nnx.PathContains("lora_b"))
+        nnx.update(layer, jax.tree.map(jnp.zeros_like, halves))
     return model.with_network(network)
 
 
