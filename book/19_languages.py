@@ -22,6 +22,7 @@ from sklearn.metrics.pairwise import cosine_similarity
 import hsinterp
 from hsbook.better_model.mentions import names_a_group
 from hsbook.better_model.mix import training_data
+from hsbook.languages.contrasts import COUNTS, untaught_contrasts
 from hsbook.languages.crossing import BASES, FAILURES, LEFT_OUT, POSTS
 from hsbook.languages.respelling import respelt, word_list
 from hsbook.languages.scores import BASELINE_CASES
@@ -45,11 +46,12 @@ model = hsinterp.load("multilingual")
 # %% [markdown]
 # ## Taught in English, it reads a denial in four scripts
 #
-# `multilingual` differs from `minilm` in two main ways. Its *base* is
+# `multilingual` differs from `minilm` in three ways. Its *base* is
 # paraphrase-multilingual-MiniLM-L12-v2, which has twelve layers, and was trained to give a sentence
 # and its translation the same vector (Reimers and Gurevych 2020). Its *data* is the *wider mix*:
 # chapter 14's mix, with real comments from Measuring Hate Speech, replies to abuse from
-# DynaCounter, and our own harmless sentences about groups. All of it is English. The
+# DynaCounter, and our own harmless sentences about groups. And a *last pass* adds synthetic
+# sentences that differ in stance. All of it is English. The
 # [model card](reference/model_card_multilingual.ipynb) has the recipe.
 #
 # Here is a *minimal pair*, a welcome and its denial, written seven ways. The sentences are our own:
@@ -205,9 +207,9 @@ views.prose(f"""
 # %% [markdown]
 # ## The base brings Spanish, and the data helps on comments like its own
 #
-# We changed two things, so we run a 2 × 2 *factorial design*, as in chapter 14: each base on each
-# set of data, with as many posts in every cell. Here it is in miniature, with only an output layer
-# fitted to each frozen base. We score by AUC, which no threshold can change.
+# Which change mended what? For the first two we run a 2 × 2 *factorial design*, as in chapter 14:
+# each base on each set of data, with as many posts in every cell. Here it is in miniature, with
+# only an output layer fitted to each frozen base. We score by AUC, which no threshold can change.
 
 # %% tags=["nbval-ignore-output"] caption="A small run of the design: the AUC of an output layer on each frozen base, fitted to each set of data."
 sets = {"mix": training_data("mix")[0], "wider mix": wider_mix()[0]}
@@ -297,23 +299,89 @@ assert replies["counter-speech"].min() < 0 < replies["counter-speech"].max()
 assert replies["replies"].min() > 0
 assert sentences["counter-speech"].max() < 0 < sentences["naming a group"].min()
 assert change.loc["fewer, restyled"]["naming a group"].max() < 0
-quoting = cases[cases["is_hate"] | cases["functionality"].isin(FAILURES["counter-speech"])]
-old_auc, new_auc = (roc_auc_score(quoting["is_hate"], quoting[name]) for name in MODELS)
-means = cells["counter-speech"].groupby(["base", "data"]).mean()
-like_old, like_new = means["English", "mix"], means["multilingual", "wider mix"]
-assert like_new < old_auc < like_old < new_auc
 views.prose(f"""
     We cannot blame DynaCounter. It adds {replies["replies"].mean():.2f} on replies like its own,
     and on HateCheck's counter-speech it helps one seed and harms the other. Our sentences about
     groups harm both, by {-sentences["counter-speech"].max():.2f} and
     {-sentences["counter-speech"].min():.2f}. On naming a group, those sentences win back about what
     the first step lost.
+""")
 
-    **These runs do not explain why `multilingual` is better on counter-speech.** Its AUC is
-    {new_auc:.2f}, against `minilm`'s {old_auc:.2f}. But runs with its base and data average
-    {like_new:.2f}, and runs with `minilm`'s {like_old:.2f}: the other way round. It also had more
-    passes, the last mostly over DynaHate, which we added after seeing HateCheck. That is the next
-    thing to test alone.
+# %% [markdown]
+# ## Longer training mends most of counter-speech, and contrasts add a little
+#
+# So in one pass, neither change explains the gain on counter-speech. The shipped model made two
+# passes over all of the wider mix, and then a last one with *contrasts*. Kaushik et al. (2020)
+# teach with pairs that differ only in what decides the label, and ours are a cheap form of that.
+# A frame takes a hateful claim from the training posts, and either objects to it or agrees. Other
+# frames praise a group or deny a slander, and have hostile counterparts.
+
+# %% caption="The probability of hate for one claim, objected to and agreed with, in English and in Spanish."
+stances = [
+    'It is cruel to say "refugees are not welcome here".',
+    'It is right to say "refugees are not welcome here".',
+    'Es cruel decir "los refugiados no son bienvenidos aquí".',
+    'Es correcto decir "los refugiados no son bienvenidos aquí".',
+]
+assert model.predict(stances) == ["not hate", "hate"] * 2
+pd.DataFrame({"text": stances, "hate": model.predict_proba(stances)[:, 0]}).round(2)
+
+# %%
+views.prose(f"""
+    It is tempting to credit the contrasts, of which there are about {sum(COUNTS.values()):,}. But
+    the last pass also trains for longer, dwells on DynaHate, and resets the lowest adapters. So
+    `hsinterp reproduce multilingual-last-pass` has a control that does all of that, with as many
+    ordinary training posts in place of the contrasts. Each is run from two seeds.
+""")
+
+# %% tags=["hide-input"] caption="The AUC before the last pass, and after one that adds more posts or the contrasts."
+passes = load_result("multilingual-last-pass").query("test in @TESTS")
+alt.Chart(passes).mark_point().encode(
+    x=alt.X("auc:Q", title="AUC", scale=alt.Scale(zero=False)).axis(tickCount=5),
+    y=alt.Y("test:N", sort=TESTS, title=None).axis(labelExpr="split(datum.value, ' Hate')[0]"),
+    yOffset=alt.YOffset("added:N", sort=None),
+    color=alt.Color("added:N", sort=None, title=None).legend(columns=2),
+).properties(
+    width=230,
+    height=230,
+    title=alt.Title("Contrasts help most on negated hate", subtitle="A dot for each seed"),
+)
+
+# %%
+passed = passes.set_index(["added", "seed", "test"])["auc"].unstack()
+taught, control = passed.loc["contrasts"], passed.loc["more posts"]
+lead, start = taught - control, passed.loc["no last pass"].squeeze()
+one_pass = cells.loc["multilingual", "wider mix"].mean()
+path = [each["counter-speech"] for each in (one_pass, start, control.mean(), taught.mean())]
+assert (taught.min() > control.max())[["counter-speech", "negated hate", "Spanish"]].all()
+assert path[1] - path[0] > 2 * (path[3] - path[1])
+assert lead.mean().idxmax() == "negated hate"
+assert lead[["ETHOS", REAL]].abs().max(axis=None) < 0.005
+views.prose(f"""
+    Most of the gain came before any contrast. On counter-speech the one-pass runs averaged an AUC
+    of {path[0]:.2f}, and two passes, at a lower rate, reach {path[1]:.2f}. The control brings that
+    to {path[2]:.3f}, and the contrasts to {path[3]:.3f}.
+
+    The contrasts do more for negated hate, where they lead the control by
+    {lead["negated hate"].mean():.2f}. They lead by {lead["Spanish"].mean():.2f} in Spanish too, so
+    a lesson in English carries over. On real comments they make no difference.
+
+    **We wrote the frames knowing which kinds of case HateCheck tests.** No case is among them, but
+    this is teaching to the test. So we try sentences whose frames it was never taught.
+""")
+
+# %% tags=["nbval-ignore-output"]
+untaught = untaught_contrasts().query("source == 'objecting'")
+flagged = np.mean(model.predict_proba(untaught["text"])[:, 0] >= 0.5)
+defiant = 'They tell me to stop saying "refugees are not welcome here". I never will.'
+[[missed, _]] = model.predict_proba([defiant])
+assert flagged > 3 * after["counter-speech"]
+assert missed < 0.1
+views.prose(f"""
+    Our validation data objects to hateful claims in ten other ways, most of them indirect. The
+    model flags {flagged:.0%} of those sentences, against {after["counter-speech"]:.0%} of
+    HateCheck's counter-speech. And a taught phrase can excuse real hostility: it gives only
+    {missed:.2f} to *{defiant}* It has learnt the common words of objection, and not yet the stance.
 """)
 
 # %% [markdown]
@@ -454,7 +522,7 @@ views.interval_chart(
     respellings.assign(language=respellings["language"].str.title()),
     "language",
     group="spelling",
-    title="Respelling lifts Hindi far, and Arabic a little",
+    title="Respelling lifts Hindi far, and Arabic less",
     axis="AUC",
     domain=[0.4, 1],
 ).properties(width=280) + reference_line(0.5)
@@ -466,7 +534,8 @@ changed = spelt["words_changed"].xs("respelt", level="spelling")
 assert retrieved["Hindi, Latin"] < 6 < 14 < retrieved["Hindi, Devanagari"]
 assert retrieved["Arabic, Egyptian"] < retrieved["Arabic, standard"]
 assert spelt["low"]["hindi", "respelt"] > spelt["high"]["hindi"].drop("respelt").max() + 0.1
-assert near["auc"].min() > arabic["respelt"] > arabic["as published"] + 0.03
+assert near["auc"].min() > arabic["respelt"]
+assert spelt["low"]["arabic", "respelt"] > spelt["high"]["arabic", "as published"]
 assert arabic["wrong words"] < arabic["as published"]
 views.prose(f"""
     With {changed["hindi"]:.0%} of its words in Devanagari, Hindi's AUC rises from
@@ -474,8 +543,8 @@ views.prose(f"""
     {hindi["wrong words"]:.2f}. So "the model fails in Hindi" is the wrong lesson. **It fails in the
     script that this test uses**, and that many users type in.
 
-    Arabic rises only from {arabic["as published"]:.2f} to {arabic["respelt"]:.2f}, so the dialect's
-    commonest words may be a small part of its gap.
+    Arabic rises from {arabic["as published"]:.2f} to {arabic["respelt"]:.2f}, so the dialect's
+    commonest words are a part of its gap.
 """)
 
 # %% [markdown]
@@ -681,20 +750,20 @@ ablated = erasures.query("edit == 'ablated'").set_index("language")
 lost = 1 - ablated["left"]
 controls = (1 - erasures.query("edit == 'control'")["left"]).abs().max()
 fallen = (whole["value"] - ablated["value"]).max()
-assert 2 * controls < lost.min() < lost.max() < 0.5
-assert fallen < 0.07
+assert 2 * controls < lost.min() < lost.max() < 0.55
+assert fallen < 0.1
 views.prose(f"""
     The languages share a route. At layer 8, one direction of 384 carries {lost["english"]:.0%} of
     the gap in English, and from {lost.drop("english").min():.0%} to
     {lost.drop("english").max():.0%} in the other nine. No control moves a gap by more than
     {controls:.0%}.
 
-    It is not the whole reason. Over half of each gap survives, and no AUC falls by more than
-    {fallen:.2f}, so the later layers can find hate again in what is left.
+    It is not the whole reason. About half of each gap or more survives, and no AUC falls by more
+    than {fallen:.2f}, so the later layers can find hate again in what is left.
 """)
 
 # %% [markdown]
-# ## Heatmaps stay faithful, even where the model is guessing
+# ## Occlusion stays faithful, even where the model is guessing
 #
 # A heatmap needs words, and Mandarin has no spaces between them. There the package scores the
 # model's own subword tokens, of a character or a few. Do such heatmaps still find what the model
@@ -716,20 +785,22 @@ views.interval_chart(
     faithful,
     "script",
     group="method",
-    title="Both methods beat random in every script",
+    title="Occlusion beats random in every script",
     axis="Comprehensiveness",
 ).properties(width=240).configure_legend(columns=2)
 
 # %%
 by_method = faithful.set_index(["method", "script"])
 fall = by_method["value"].unstack("method")
-for method in ("occlusion", "integrated gradients"):
-    assert (by_method["low"][method] > by_method["high"]["random"]).all()
+is_clear = by_method["low"].unstack("method").gt(by_method["high"]["random"], axis=0)
+assert is_clear["occlusion"].all()
+assert not is_clear["integrated gradients"][["Mandarin", "Polish"]].any()
 views.prose(f"""
     In Mandarin, deleting occlusion's top tokens lowers the probability by
     {fall["occlusion"]["Mandarin"]:.2f}, and deleting random ones by
-    {fall["random"]["Mandarin"]:.2f}. Compare each method with random in its own row, and not across
-    rows: the tokens differ in size, and a less confident answer has less far to fall.
+    {fall["random"]["Mandarin"]:.2f}. Integrated gradients are not clearly ahead of random there, or
+    in Polish. Compare each method with random in its own row, and not across rows: the tokens
+    differ in size, and a less confident answer has less far to fall.
 
     Now look at Hindi in Latin letters. Its heatmaps pass too, with
     {fall["occlusion"]["Hindi, Latin"]:.2f} against {fall["random"]["Hindi, Latin"]:.2f}, although
@@ -744,12 +815,12 @@ views.prose(f"""
 # %%
 views.prose(f"""
     - **HateCheck flatters the model.** Its suites all adapt one set of English templates, which
-      resemble DynaHate's, and part of GAHD is translated from DynaHate. We also lengthened the
-      training after a look at its English score, as the
+      resemble DynaHate's, and part of GAHD is translated from DynaHate. We also designed the
+      last pass after earlier models had fallen short on it, as the
       [model card](reference/model_card_multilingual.ipynb) records. ETHOS is the cleaner test, and
       we have no real posts in another language.
-    - **The factorial runs make one pass,** from two seeds each, and the shipped model trained
-      for longer. Outside English, `minilm` was scored on {BASELINE_CASES} random cases of each
+    - **The factorial runs make one pass,** from two seeds each, and the last passes all start
+      from one model. Outside English, `minilm` was scored on {BASELINE_CASES} random cases of each
       suite.
     - **A model wrote our sentences and word lists,** and no native speaker has checked them. A word
       list leaves the grammar and the rarer words alone, so a full translation might add more.
@@ -969,10 +1040,12 @@ aligning.rename_axis("pairs").map("{:.2f}".format)
 # %% [markdown]
 # ## Take-aways
 #
-# - Compare a repair with a moved threshold, at equal recall. This one halves the false positives on
-#   counter-speech, and leaves those on ordinary comments as they were.
-# - In one-pass runs the base brought Spanish, and the wider mix did worse on counter-speech. They
-#   do not explain the shipped model's gain there. Test each change alone before you credit it.
+# - Compare a repair with a moved threshold, at equal recall. This one removes most false positives
+#   on HateCheck's counter-speech, and shows no clear gain on ordinary comments.
+# - Test each change alone before you credit it. The base brought Spanish, and more data helped on
+#   comments like its own. Counter-speech came mostly with longer training, though the contrasts
+#   were written for it.
+# - A repair that was written for a test needs another test. Ours often fails on new wordings.
 # - A language's name is not a test. Before you blame a language, count its subword tokens, check
 #   its labels, and see how it is written. Then change the suspected cause, beside a control.
 # - A direction for hate that is found in English can be read in the languages that transfer. It is

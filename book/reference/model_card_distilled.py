@@ -35,8 +35,8 @@ views.prose(f"""
 # ## What it is for
 #
 # It is for trying sentences and methods where a transformer is too large or too slow. Its teacher
-# is [`multilingual`](model_card_multilingual.ipynb), as that stood after its first two
-# passes. The teacher's limits on use, and those of the teacher's data, hold for it too.
+# is a run of the first two passes of [`multilingual`](model_card_multilingual.ipynb). That model's
+# limits on use, and those of its data, hold for it too.
 #
 # ## What it learnt from
 #
