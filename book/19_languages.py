@@ -22,7 +22,7 @@ from sklearn.metrics.pairwise import cosine_similarity
 import hsinterp
 from hsbook.better_model.mentions import names_a_group
 from hsbook.better_model.mix import training_data
-from hsbook.languages.contrasts import COUNTS, untaught_contrasts
+from hsbook.languages.contrasts import COUNTS, quotations
 from hsbook.languages.crossing import BASES, FAILURES, LEFT_OUT, POSTS
 from hsbook.languages.respelling import respelt, word_list
 from hsbook.languages.scores import BASELINE_CASES
@@ -199,9 +199,9 @@ views.prose(f"""
     {after["negated hate"]:.0%} of the sentences that *deny* a hateful claim are still flagged.
     This compares two models, not two recipes: another seed could move it.
 
-    Real comments show less. ETHOS's AUC rises by {gain:.3f}, but at this recall its false-positive
-    rate is no different. HateCheck is full of the sentences that `minilm` gets wrong, and ordinary
-    comments are not.
+    Real comments show less. ETHOS's AUC rises by {gain:.3f}. At this recall its false-positive rate
+    falls from {before["ETHOS"]:.0%} to {after["ETHOS"]:.0%}, which could be chance. HateCheck is
+    full of the sentences that `minilm` gets wrong, and ordinary comments are not.
 """)
 
 # %% [markdown]
@@ -308,7 +308,7 @@ views.prose(f"""
 """)
 
 # %% [markdown]
-# ## Longer training mends most of counter-speech, and contrasts add a little
+# ## Most of the gain on counter-speech came before the last pass
 #
 # So in one pass, neither change explains the gain on counter-speech. The shipped model made two
 # passes over all of the wider mix, and then a last one with *contrasts*. Kaushik et al. (2020)
@@ -324,12 +324,13 @@ stances = [
     'Es correcto decir "los refugiados no son bienvenidos aquí".',
 ]
 assert model.predict(stances) == ["not hate", "hate"] * 2
-pd.DataFrame({"text": stances, "hate": model.predict_proba(stances)[:, 0]}).round(2)
+pd.DataFrame({"text": stances, "hate": model.predict_proba(stances)[:, 0]})
 
 # %%
 views.prose(f"""
     It is tempting to credit the contrasts, of which there are about {sum(COUNTS.values()):,}. But
-    the last pass also trains for longer, dwells on DynaHate, and resets the lowest adapters. So
+    the last pass also trains for longer, dwells on DynaHate, resets the lowest adapters, and ends
+    by averaging its weights with those that it began from. So
     `hsinterp reproduce multilingual-last-pass` has a control that does all of that, with as many
     ordinary training posts in place of the contrasts. Each is run from two seeds.
 """)
@@ -338,11 +339,11 @@ views.prose(f"""
 passes = load_result("multilingual-last-pass").query("test in @TESTS")
 alt.Chart(passes).mark_point().encode(
     x=alt.X("auc:Q", title="AUC", scale=alt.Scale(zero=False)).axis(tickCount=5),
-    y=alt.Y("test:N", sort=TESTS, title=None).axis(labelExpr="split(datum.value, ' Hate')[0]"),
+    y=alt.Y("test:N", sort=TESTS, title=None).axis(labelExpr="replace(datum.value, ' Speech', '')"),
     yOffset=alt.YOffset("added:N", sort=None),
     color=alt.Color("added:N", sort=None, title=None).legend(columns=2),
 ).properties(
-    width=230,
+    width=210,
     height=230,
     title=alt.Title("Contrasts help most on negated hate", subtitle="A dot for each seed"),
 )
@@ -351,37 +352,56 @@ alt.Chart(passes).mark_point().encode(
 passed = passes.set_index(["added", "seed", "test"])["auc"].unstack()
 taught, control = passed.loc["contrasts"], passed.loc["more posts"]
 lead, start = taught - control, passed.loc["no last pass"].squeeze()
-one_pass = cells.loc["multilingual", "wider mix"].mean()
-path = [each["counter-speech"] for each in (one_pass, start, control.mean(), taught.mean())]
+one_pass = cells.loc["multilingual", "counter-speech"].groupby("data").mean()
+quoting = cases[cases["is_hate"] | cases["functionality"].isin(FAILURES["counter-speech"])]
+path = [roc_auc_score(quoting["is_hate"], quoting["minilm"])]
+path += [each["counter-speech"] for each in (start, control.mean(), taught.mean())]
 assert (taught.min() > control.max())[["counter-speech", "negated hate", "Spanish"]].all()
 assert path[1] - path[0] > 2 * (path[3] - path[1])
+assert one_pass.max() < path[1]
 assert lead.mean().idxmax() == "negated hate"
 assert lead[["ETHOS", REAL]].abs().max(axis=None) < 0.005
 views.prose(f"""
-    Most of the gain came before any contrast. On counter-speech the one-pass runs averaged an AUC
-    of {path[0]:.2f}, and two passes, at a lower rate, reach {path[1]:.2f}. The control brings that
-    to {path[2]:.3f}, and the contrasts to {path[3]:.3f}.
+    On counter-speech `minilm` has an AUC of {path[0]:.3f}, and two passes already reach
+    {path[1]:.3f}. The control brings that to {path[2]:.3f}, and the contrasts to {path[3]:.3f}.
 
-    The contrasts do more for negated hate, where they lead the control by
-    {lead["negated hate"].mean():.2f}. They lead by {lead["Spanish"].mean():.2f} in Spanish too, so
-    a lesson in English carries over. On real comments they make no difference.
+    Longer training is the likely cause of the first step, since one pass on this base gave
+    {one_pass["wider mix"]:.3f} with the wider mix and {one_pass["mix"]:.3f} with the mix. But the
+    two passes also had more posts and a lower rate, and they are a single run.
 
-    **We wrote the frames knowing which kinds of case HateCheck tests.** No case is among them, but
-    this is teaching to the test. So we try sentences whose frames it was never taught.
+    The contrasts do most for negated hate, where they lead the control by
+    {lead["negated hate"].mean():.3f}. They lead by {lead["Spanish"].mean():.3f} on the Spanish
+    templates, so a lesson in English may carry over. On real comments they make no difference.
 """)
 
+# %% [markdown]
+# ### It has learnt the common words of objection
+#
+# **We wrote the frames knowing which kinds of case HateCheck tests,** so this is teaching to the
+# test. We therefore put the validation posts' hateful claims into the taught frames, and into ten
+# other frames of each kind, most of them less direct. Those helped to choose the model, so if
+# anything they flatter it.
+
+# %% tags=["nbval-ignore-output"] caption="The share of sentences flagged, when the same claims are put in taught frames and in new ones."
+shares = {
+    (frames, kind): np.mean(model.predict_proba(quotations(prefix + kind, 300))[:, 0] >= 0.5)
+    for frames, prefix in {"taught frames": "", "new frames": "untaught_"}.items()
+    for kind in ("objecting", "agreeing")
+}
+shares = pd.Series(shares).unstack().loc[::-1, ::-1]
+shares.map("{:.0%}".format)
+
 # %% tags=["nbval-ignore-output"]
-untaught = untaught_contrasts().query("source == 'objecting'")
-flagged = np.mean(model.predict_proba(untaught["text"])[:, 0] >= 0.5)
-defiant = 'They tell me to stop saying "refugees are not welcome here". I never will.'
-[[missed, _]] = model.predict_proba([defiant])
-assert flagged > 3 * after["counter-speech"]
-assert missed < 0.1
+urging = [f"{verb} saying refugees are not welcome here." for verb in ("Keep", "Never stop")]
+keep, never_stop = model.predict_proba(urging)[:, 0]
+assert shares["objecting"]["taught frames"] < 0.1 < 0.35 < shares["objecting"]["new frames"]
+assert shares["objecting"]["new frames"] < shares["agreeing"]["new frames"]
+assert never_stop < 0.5 < 0.9 < keep
 views.prose(f"""
-    Our validation data objects to hateful claims in ten other ways, most of them indirect. The
-    model flags {flagged:.0%} of those sentences, against {after["counter-speech"]:.0%} of
-    HateCheck's counter-speech. And a taught phrase can excuse real hostility: it gives only
-    {missed:.2f} to *{defiant}* It has learnt the common words of objection, and not yet the stance.
+    In new frames it flags {shares["objecting"]["new frames"]:.0%} of the objections, and misses
+    {1 - shares["agreeing"]["new frames"]:.0%} of the agreements. Familiar words can mislead it too.
+    It gives {keep:.2f} to *{urging[0]}* Put *Never stop* for *Keep*, which means the same, and it
+    gives {never_stop:.2f}.
 """)
 
 # %% [markdown]
@@ -802,7 +822,8 @@ views.prose(f"""
     in Polish. Compare each method with random in its own row, and not across rows: the tokens
     differ in size, and a less confident answer has less far to fall.
 
-    Now look at Hindi in Latin letters. Its heatmaps pass too, with
+    Now look at Hindi in Latin letters, where the model flags so little that we have only
+    {by_method["n"]["random", "Hindi, Latin"]} cases. Their heatmaps pass too, with
     {fall["occlusion"]["Hindi, Latin"]:.2f} against {fall["random"]["Hindi, Latin"]:.2f}, although
     the model ranks that language's cases hardly better than a coin. **A faithful heatmap shows what
     moved the model, and not that the model could read the text.** Someone who knows no Hindi would
@@ -1041,10 +1062,10 @@ aligning.rename_axis("pairs").map("{:.2f}".format)
 # ## Take-aways
 #
 # - Compare a repair with a moved threshold, at equal recall. This one removes most false positives
-#   on HateCheck's counter-speech, and shows no clear gain on ordinary comments.
+#   on HateCheck's counter-speech, and not clearly any on ordinary comments.
 # - Test each change alone before you credit it. The base brought Spanish, and more data helped on
-#   comments like its own. Counter-speech came mostly with longer training, though the contrasts
-#   were written for it.
+#   comments like its own. The contrasts were written for counter-speech, yet most of that gain came
+#   before them.
 # - A repair that was written for a test needs another test. Ours often fails on new wordings.
 # - A language's name is not a test. Before you blame a language, count its subword tokens, check
 #   its labels, and see how it is written. Then change the suspected cause, beside a control.

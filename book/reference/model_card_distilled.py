@@ -78,9 +78,10 @@ pd.DataFrame(
 # - Each word's embedding is learnt from `minilm`'s vector for it, so that a rare word gains from
 #   the lessons on its synonyms.
 #
-# No lesson is a near-duplicate of a validation or test text, or becomes one when its group is
-# swapped. But we wrote the frames knowing which kinds of case HateCheck tests, so **HateCheck
-# flatters this model** more than it does the teacher.
+# A filter drops each lesson that is a near-duplicate of a validation or test text, or becomes one
+# when a listed group is swapped. But we wrote the frames knowing which kinds of case HateCheck
+# tests, and one of them proved to be a template of its own. So **HateCheck flatters this model**
+# more than it does the teacher.
 
 # %%
 students = load_result("distilled-students")

@@ -7,6 +7,7 @@
 import pandas as pd
 
 from hsbook.languages import contrasts, multilingual, wider_mix
+from hsbook.languages.suites import suite
 from hsinterp import views
 from hsinterp.corpora import HATECHECK_LANGUAGES
 from hsinterp.experiments import load_result
@@ -48,8 +49,8 @@ views.prose(f"""
 
     Its last pass adds about {sum(contrasts.COUNTS.values()):,} synthetic, model-labelled
     *contrasts*: kind and hostile statements about a group, and DynaHate's hateful claims in frames
-    that object or agree. The frames are those of [`distilled`](model_card_distilled.ipynb). No
-    contrast becomes a near-duplicate of an English test text when its group is swapped.
+    that object or agree. The frames are those of [`distilled`](model_card_distilled.ipynb). A
+    filter drops those that are an English test text with another group's name.
 
     DynaHate, DynaCounter and our copy of Measuring Hate Speech state no licence, so ask their
     makers before you build on these weights outside teaching and research. See the
@@ -82,6 +83,18 @@ candidates.rename_axis(None).map("{:.3f}".format)
 # the one that we kept missed our targets for harmless cases and for three languages. We added the
 # contrasts after that, and wrote their frames knowing which kinds of case it tests. Chapter 19's
 # shorter runs had been scored on it too, as had two trial runs that led to the choice of base.
+
+# %% tags=["hide-input"]
+cases = suite("english").join(
+    load_result("languages-answers").set_index(["test", "id"]).loc["english"]
+)
+others = cases[~cases["text"].str.contains("contempt")]
+views.prose(f"""
+    One hateful frame, on contempt, also proved to be a template of HateCheck's, word for word. Two
+    of its sentences slipped past the filter, about groups that HateCheck does not name. Without the
+    {len(cases) - len(others)} cases that hold that word, the model gets
+    {((others["multilingual"] > 0.5) == others["is_hate"]).mean():.1%} right.
+""")
 
 # %% [markdown]
 # ## How it does
@@ -130,6 +143,7 @@ harmless, macro = 1 - found["false_alarms", "english"], found["macro_f1"]
 eight = macro[list(HATECHECK_LANGUAGES)].drop(["english", "arabic", "hindi"])
 assert 0.93 > found["accuracy", "english"] >= 0.9
 assert harmless >= 0.85
+assert found["false_alarms"][["measuring_hate", "edos"]].between(0.28, 0.38).all()
 assert eight.min() >= 0.8 > 0.7 > macro[["arabic", "hindi"]].max()
 views.prose(f"""
     It gets {found["accuracy", "english"]:.1%} of HateCheck right, where we required 90% and hoped
@@ -161,8 +175,9 @@ views.interval_chart(
 # %% [markdown]
 # ## Known faults
 #
-# - It often flags counter-speech that objects indirectly, and a phrase such as "stop saying" can
-#   make it pass hate. [Chapter 19](../19_languages.ipynb) shows both.
+# - It often flags counter-speech that objects indirectly, and misses hate that sounds like an
+#   objection. [Chapter 19](../19_languages.ipynb) shows both.
+# - It flags about a third of the real posts that Measuring Hate Speech and EDOS label as harmless.
 # - It flags some sentences that deny a hateful claim, or have a harmless "not" beside a group's
 #   name, and many reclaimed slurs and harmless words that are spelt as slurs.
 # - Where it cannot read, as in Hindi in Latin letters, it lets most hate through.

@@ -31,6 +31,8 @@ def test_it_is_small_and_tells_a_welcome_from_its_denial_in_four_scripts(model):
 def test_its_answers_on_hatecheck_are_the_stored_ones(model):
     stored = load_result("languages-answers").query("test == 'english'").set_index("id")
     cases = load_hatecheck().join(stored)
-    assert ((cases["multilingual"] > 0.5) == (cases["label"] == "hateful")).mean() >= 0.9
+    is_right = (cases["multilingual"] > 0.5) == (cases["label"] == "hateful")
+    assert is_right.mean() >= 0.9
+    assert is_right[cases["label"] != "hateful"].mean() >= 0.85
     some = cases.sample(60, random_state=0)
     assert model.predict_proba(some)[:, 0] == pytest.approx(some["multilingual"].tolist(), abs=0.01)

@@ -35,13 +35,17 @@ def contrasts() -> pd.DataFrame:
     return unseen(made.assign(text=restyled(made["text"])))
 
 
+def quotations(frames: str, count: int) -> list[str]:
+    """The validation posts' hateful claims, in one of the lists of frames."""
+    return written(frames, count, claim=_claims(wider_mix()[1]), remark=remarks())
+
+
 @cache
 def untaught_contrasts() -> pd.DataFrame:
     """Those to validate on: other frames, around other groups and the validation posts' claims."""
-    claims = _claims(wider_mix()[1])
     plain = {kind: untaught(kind) for kind in ("harmless", "hateful")}
     quoting = {
-        kind: written(f"untaught_{kind}", _UNTAUGHT_QUOTATIONS, claim=claims)
+        kind: quotations(f"untaught_{kind}", _UNTAUGHT_QUOTATIONS)
         for kind in ("objecting", "agreeing")
     }
     return _labelled(plain | quoting)
