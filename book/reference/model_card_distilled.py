@@ -80,7 +80,7 @@ pd.DataFrame(
 #
 # A filter drops each lesson that is a near-duplicate of a validation or test text, or becomes one
 # when a listed group is swapped. But we wrote the frames knowing which kinds of case HateCheck
-# tests, and one of them proved to be a template of its own. So **HateCheck flatters this model**
+# tests, and one frame proved to be among its templates. So **HateCheck flatters this model**
 # more than it does the teacher.
 
 # %%

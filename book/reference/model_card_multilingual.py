@@ -166,7 +166,7 @@ views.interval_chart(
     targets,
     "group",
     group="label",
-    title="It misses most when hate is aimed at women",
+    title="Its recall is lowest for hate aimed at women",
     axis="Share flagged as hate",
     number_format=".0%",
     domain=[0, 1],
